@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The DRM scheduler. A ring is a scheduler, and a job's key is that of its
+ * finished fence. Linux 6.17 renamed the tracepoints but kept their arguments,
+ * so both sets of names are listed and the ones that exist are used.
+ *
+ * Only public structures are read and no scheduler function is called, so that
+ * this module loads without the scheduler.
+ */
+#include <drm/gpu_scheduler.h>
+
+#include "internal.h"
+#include "uapi/grtrace_classify.h"
+
+static void describe(const void *object, struct grtrace_rec_ring *rec)
+{
+	const struct drm_gpu_scheduler *sched = object;
+
+	grtrace_ring_describe_device(rec, sched->dev);
+	rec->engine = grtrace_engine_of(rec->name);
+	rec->kind = grtrace_sched_kind_of(rec->driver);
+	rec->stages = GRTRACE_STAGE_BIT(GRTRACE_COMMIT) | GRTRACE_STAGE_BIT(GRTRACE_SUBMIT) |
+		      GRTRACE_STAGE_BIT(GRTRACE_COMPLETE);
+	rec->flags = GRTRACE_RING_DEPENDENCIES;
+}
+
+static struct grtrace_job_id identify(const struct drm_sched_fence *fence, bool new_job)
+{
+	return (struct grtrace_job_id){
+		.ring = grtrace_ring_get(fence->sched, fence->sched->name, describe, new_job),
+		.ctx = fence->finished.context,
+		.seqno = fence->finished.seqno,
+	};
+}
+
+static void job_queued(void *unused, struct drm_sched_job *job, struct drm_sched_entity *entity)
+{
+	grtrace_event_commit(identify(job->s_fence, true));
+}
+
+static void job_run(void *unused, struct drm_sched_job *job, struct drm_sched_entity *entity)
+{
+	grtrace_event_job(identify(job->s_fence, false), GRTRACE_SUBMIT, 0);
+}
+
+static u32 error_kind(int error)
+{
+	switch (error) {
+	case -ETIME:
+	case -ETIMEDOUT:
+		return GRTRACE_ERROR_TIMEOUT;
+	case -ECANCELED:
+		return GRTRACE_ERROR_RESET;
+	case -EFAULT:
+		return GRTRACE_ERROR_FAULT;
+	default:
+		return GRTRACE_ERROR_FAILED;
+	}
+}
+
+static void job_done(void *unused, struct drm_sched_fence *fence)
+{
+	struct grtrace_job_id job = identify(fence, false);
+	const struct dma_fence *hardware = READ_ONCE(fence->parent);
+	/* The hardware's error reaches the finished fence only after this event. */
+	int error = hardware && hardware->error ? hardware->error : fence->finished.error;
+
+	if (error)
+		grtrace_event_error(job, error_kind(error), error);
+	grtrace_event_job(job, GRTRACE_COMPLETE, 0);
+}
+
+/* The old event comes late, so a signalled fence may still have held the job. */
+static void job_depends(void *unused, struct drm_sched_job *job, struct dma_fence *fence)
+{
+	grtrace_event_dependency(identify(job->s_fence, false), fence->context, fence->seqno);
+}
+
+static void job_adds_dependency(void *unused, struct drm_sched_job *job, struct dma_fence *fence)
+{
+	if (!test_bit(DMA_FENCE_FLAG_SIGNALED_BIT, &fence->flags))
+		job_depends(NULL, job, fence);
+}
+
+/*
+ * Needed for the fences that a driver adds in prepare_job(). A "scheduled"
+ * fence here stands in for a dependency that was announced already.
+ */
+static void job_unschedulable(void *unused, struct drm_sched_job *job, struct dma_fence *fence)
+{
+	if (READ_ONCE(fence->ops) != READ_ONCE(job->s_fence->scheduled.ops))
+		job_depends(NULL, job, fence);
+}
+
+static struct grtrace_probe probes[] = {
+	{ .name = "drm_sched_job", .func = job_queued },
+	{ .name = "drm_sched_job_wait_dep", .func = job_depends },
+	{ .name = "drm_run_job", .func = job_run },
+	{ .name = "drm_sched_process_job", .func = job_done },
+
+	{ .name = "drm_sched_job_queue", .func = job_queued },
+	{ .name = "drm_sched_job_add_dep", .func = job_adds_dependency },
+	{ .name = "drm_sched_job_unschedulable", .func = job_unschedulable },
+	{ .name = "drm_sched_job_run", .func = job_run },
+	{ .name = "drm_sched_job_done", .func = job_done },
+	{}
+};
+
+const struct grtrace_adapter grtrace_sched_adapter = {
+	.name = "drm_sched",
+	.probes = probes,
+};

@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The per-CPU relay buffers and the files that read them.
+ *
+ * relay allocates the buffers, follows CPU hotplug and wakes readers. Its
+ * read() is not used: it races with a writer on another CPU, and it cannot
+ * read without consuming. Here a reader sees only what @head has published.
+ */
+#include <linux/debugfs.h>
+#include <linux/log2.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "internal.h"
+
+#define SUBBUFS 8
+
+/**
+ * struct buffer - one CPU's positions, in bytes since the start, with padding
+ * @relay: NULL until the CPU has been online
+ * @snapshot: its file in the snapshot directory
+ * @head: the end of what is written; moved by that CPU with interrupts off
+ * @tail: the end of what is consumed; moved under @read_lock
+ * @read_lock: serialises readers
+ */
+struct buffer {
+	struct rchan_buf *relay;
+	struct dentry *snapshot;
+	unsigned long head;
+	unsigned long tail;
+	struct mutex read_lock;
+};
+
+static DEFINE_PER_CPU(struct buffer, buffers);
+static struct rchan *channel;
+static struct dentry *snapshot_dir;
+static unsigned long subbuf_size;
+
+static unsigned long subbuf_offset(unsigned long pos)
+{
+	return pos & (subbuf_size - 1);
+}
+
+static unsigned long subbuf_start(unsigned long pos)
+{
+	return pos - subbuf_offset(pos);
+}
+
+static unsigned long subbufs_in_use(const struct buffer *buf)
+{
+	/* Pairs with events_read(): it has finished copying what it gave up. */
+	unsigned long tail = smp_load_acquire(&buf->tail);
+
+	return (subbuf_start(buf->head) - subbuf_start(tail)) / subbuf_size + 1;
+}
+
+/* A sub-buffer is never filled to its last byte, so @head stays inside it. */
+static bool fits_in_subbuf(const struct buffer *buf, size_t len)
+{
+	return subbuf_offset(buf->head) + len < subbuf_size;
+}
+
+bool grtrace_buffer_fits(unsigned int cpu, size_t len)
+{
+	const struct buffer *buf = per_cpu_ptr(&buffers, cpu);
+
+	return fits_in_subbuf(buf, len) || subbufs_in_use(buf) < SUBBUFS;
+}
+
+/* Whether a whole sub-buffer is free. */
+bool grtrace_buffer_drained(unsigned int cpu)
+{
+	return subbufs_in_use(per_cpu_ptr(&buffers, cpu)) < SUBBUFS;
+}
+
+/* The caller is the only writer of @cpu's buffer and has checked for room. */
+void grtrace_buffer_append(unsigned int cpu, const void *data, size_t len)
+{
+	struct buffer *buf = per_cpu_ptr(&buffers, cpu);
+	struct rchan_buf *relay = buf->relay;
+	unsigned long head = buf->head;
+
+	if (unlikely(!fits_in_subbuf(buf, len))) {
+		if (WARN_ON_ONCE(!relay_switch_subbuf(relay, len)))
+			return;
+		head = subbuf_start(head) + subbuf_size;
+	}
+	memcpy(relay->data + relay->offset, data, len);
+	relay->offset += len;
+	/* Publishes the record and the padding to copy_out(). */
+	smp_store_release(&buf->head, head + len);
+}
+
+static ssize_t copy_out(struct buffer *buf, unsigned long *pos, char __user *to, size_t count)
+{
+	/* Pairs with grtrace_buffer_append(). */
+	unsigned long head = smp_load_acquire(&buf->head);
+	size_t done = 0;
+
+	while (done < count && *pos != head) {
+		unsigned long index = *pos / subbuf_size % SUBBUFS;
+		unsigned long offset = subbuf_offset(*pos);
+		bool finished = subbuf_start(*pos) != subbuf_start(head);
+		size_t end = finished ? subbuf_size - buf->relay->padding[index] :
+					subbuf_offset(head);
+		size_t len = min_t(size_t, end - offset, count - done);
+
+		if (copy_to_user(to + done, buf->relay->start + index * subbuf_size + offset, len))
+			return done ? (ssize_t)done : -EFAULT;
+		done += len;
+		*pos += len;
+		if (finished && offset + len == end)
+			*pos = subbuf_start(*pos) + subbuf_size;
+	}
+	return (ssize_t)done;
+}
+
+static ssize_t events_read(struct file *file, char __user *to, size_t count, loff_t *ppos)
+{
+	struct rchan_buf *relay = file->private_data;
+	struct buffer *buf = per_cpu_ptr(&buffers, relay->cpu);
+	unsigned long pos;
+	ssize_t ret;
+
+	if (mutex_lock_interruptible(&buf->read_lock))
+		return -ERESTARTSYS;
+	pos = buf->tail;
+	ret = copy_out(buf, &pos, to, count);
+	relay_subbufs_consumed(relay->chan, relay->cpu,
+			       (subbuf_start(pos) - subbuf_start(buf->tail)) / subbuf_size);
+	/* After relay's own count, which a writer that sees this relies on. */
+	smp_store_release(&buf->tail, pos);
+	mutex_unlock(&buf->read_lock);
+
+	grtrace_buffer_was_read(relay->cpu);
+	return ret;
+}
+
+static int events_open(struct inode *inode, struct file *file)
+{
+	return relay_file_operations.open(inode, file);
+}
+
+static __poll_t events_poll(struct file *file, poll_table *wait)
+{
+	return relay_file_operations.poll(file, wait);
+}
+
+static int events_release(struct inode *inode, struct file *file)
+{
+	return relay_file_operations.release(inode, file);
+}
+
+static const struct file_operations events_fops = {
+	.owner = THIS_MODULE,
+	.open = events_open,
+	.read = events_read,
+	.poll = events_poll,
+	.release = events_release,
+};
+
+/* The file's private data is its own position. */
+static int snapshot_open(struct inode *inode, struct file *file)
+{
+	struct buffer *buf = inode->i_private;
+
+	file->private_data = (void *)READ_ONCE(buf->tail);
+	return nonseekable_open(inode, file);
+}
+
+static ssize_t snapshot_read(struct file *file, char __user *to, size_t count, loff_t *ppos)
+{
+	struct buffer *buf = file_inode(file)->i_private;
+	ssize_t ret = -ESTALE;
+	unsigned long pos;
+
+	if (mutex_lock_interruptible(&buf->read_lock))
+		return -ERESTARTSYS;
+	pos = (unsigned long)file->private_data;
+	if ((long)(pos - buf->tail) >= 0)
+		ret = copy_out(buf, &pos, to, count);
+	file->private_data = (void *)pos;
+	mutex_unlock(&buf->read_lock);
+	return ret;
+}
+
+static const struct file_operations snapshot_fops = {
+	.owner = THIS_MODULE,
+	.open = snapshot_open,
+	.read = snapshot_read,
+};
+
+static struct buffer *buffer_of(const struct rchan_buf *relay)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		if (per_cpu(buffers.relay, cpu) == relay)
+			return per_cpu_ptr(&buffers, cpu);
+	}
+	return NULL;
+}
+
+static struct dentry *create_buf_file(const char *name, struct dentry *parent, umode_t mode,
+				      struct rchan_buf *relay, int *is_global)
+{
+	struct dentry *dentry;
+	struct buffer *buf;
+	unsigned int cpu;
+
+	/* relay sets relay->cpu only after this call, when the file can be read. */
+	if (kstrtouint(name + strlen("events"), 10, &cpu))
+		return NULL;
+	relay->cpu = cpu;
+	buf = per_cpu_ptr(&buffers, cpu);
+	buf->relay = relay;
+	buf->head = 0;
+	buf->tail = 0;
+	mutex_init(&buf->read_lock);
+
+	dentry = debugfs_create_file(name, 0400, parent, relay, &events_fops);
+	if (IS_ERR(dentry)) {
+		buf->relay = NULL;
+		return NULL;
+	}
+	buf->snapshot = debugfs_create_file(name, 0400, snapshot_dir, buf, &snapshot_fops);
+	return dentry;
+}
+
+/* debugfs_remove() waits for reads in progress and fails all later ones. */
+static int remove_buf_file(struct dentry *dentry)
+{
+	struct buffer *buf = buffer_of(d_inode(dentry)->i_private);
+
+	debugfs_remove(dentry);
+	debugfs_remove(buf->snapshot);
+	buf->relay = NULL;
+	return 0;
+}
+
+static const struct rchan_callbacks callbacks = {
+	.create_buf_file = create_buf_file,
+	.remove_buf_file = remove_buf_file,
+};
+
+/* Replaces the previous stream's buffers. There must be no writer. */
+int grtrace_buffers_open(struct dentry *dir, unsigned int kb)
+{
+	kb = min(kb, GRTRACE_BUFFERS_MAX_KB / num_present_cpus());
+
+	grtrace_buffers_close();
+	subbuf_size = rounddown_pow_of_two(max(kb, (unsigned int)GRTRACE_BUFFER_MIN_KB)) * 1024 /
+		      SUBBUFS;
+	snapshot_dir = debugfs_create_dir("snapshot", dir);
+	channel = relay_open("events", dir, subbuf_size, SUBBUFS, &callbacks, NULL);
+	return channel ? 0 : -ENOMEM;
+}
+
+void grtrace_buffers_close(void)
+{
+	relay_close(channel);
+	channel = NULL;
+	debugfs_remove(snapshot_dir);
+	snapshot_dir = NULL;
+}
+
+/* The size in force for each CPU, or 0 before the first start. */
+unsigned int grtrace_buffers_kb(void)
+{
+	return channel ? subbuf_size * SUBBUFS / 1024 : 0;
+}

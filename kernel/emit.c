@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The emit file, which sends events through the real write path:
+ *
+ *	[emit] TYPE CTX ENGINE RING SEQNO [ARGUMENT...]
+ */
+#include <linux/string.h>
+
+#include "internal.h"
+
+enum {
+	CTX,
+	ENGINE,
+	RING,
+	SEQNO,
+	FIRST,
+	SECOND,
+	MAX_NUMBERS
+};
+
+struct verb {
+	const char *name;
+	u16 type;
+	/* The largest value of each optional argument; 0 if there is none. */
+	u64 first_max;
+	u64 second_max;
+};
+
+static const struct verb verbs[] = {
+	{ "commit", GRTRACE_COMMIT, 0, 0 },
+	{ "submit", GRTRACE_SUBMIT, 0, 0 },
+	{ "start", GRTRACE_START, S64_MAX, 0 },
+	{ "end", GRTRACE_END, S64_MAX, 0 },
+	{ "irq", GRTRACE_IRQ, 0, 0 },
+	{ "complete", GRTRACE_COMPLETE, 0, 0 },
+	{ "sync_wait_enter", GRTRACE_SYNC_WAIT_ENTER, 0, 0 },
+	{ "sync_wait_exit", GRTRACE_SYNC_WAIT_EXIT, 0, 0 },
+	{ "dependency", GRTRACE_DEPENDENCY, U32_MAX, U32_MAX },
+	{ "error", GRTRACE_ERROR, GRTRACE_ERROR_FAULT, MAX_ERRNO },
+	{ "vm_fault", GRTRACE_VM_FAULT, U64_MAX, 0 },
+	{ "ctx_switch", GRTRACE_CTX_SWITCH, U32_MAX, 1 },
+};
+
+static const struct verb *parse_verb(char **text)
+{
+	const char *word = grtrace_next_word(text);
+	unsigned int i;
+
+	if (word && !strcmp(word, "emit"))
+		word = grtrace_next_word(text);
+	for (i = 0; word && i < ARRAY_SIZE(verbs); i++) {
+		if (!strcasecmp(word, verbs[i].name))
+			return &verbs[i];
+	}
+	return NULL;
+}
+
+static int parse_numbers(char *text, const struct verb *verb, u64 *numbers)
+{
+	const u64 max[MAX_NUMBERS] = {
+		U32_MAX, U16_MAX, U32_MAX, U32_MAX, verb->first_max, verb->second_max,
+	};
+	unsigned int count = 0;
+	const char *word;
+
+	while ((word = grtrace_next_word(&text))) {
+		if (count == MAX_NUMBERS || !max[count] || kstrtou64(word, 0, &numbers[count]) ||
+		    numbers[count] > max[count])
+			return -EINVAL;
+		count++;
+	}
+	return count > SEQNO ? 0 : -EINVAL;
+}
+
+static void emit_event(u16 type, const u64 *numbers)
+{
+	struct grtrace_job_id job = {
+		.ring = { .id = numbers[RING], .engine = numbers[ENGINE] },
+		.ctx = numbers[CTX],
+		.seqno = numbers[SEQNO],
+	};
+
+	switch (type) {
+	case GRTRACE_COMMIT:
+		grtrace_event_commit(job);
+		break;
+	case GRTRACE_DEPENDENCY:
+		grtrace_event_dependency(job, numbers[FIRST], numbers[SECOND]);
+		break;
+	case GRTRACE_ERROR:
+		grtrace_event_error(job, numbers[FIRST], -(int)numbers[SECOND]);
+		break;
+	case GRTRACE_VM_FAULT:
+		grtrace_event_vm_fault(job, numbers[FIRST]);
+		break;
+	case GRTRACE_CTX_SWITCH:
+		grtrace_event_ctx_switch(job.ring, job.ctx, numbers[FIRST], numbers[SECOND]);
+		break;
+	default:
+		grtrace_event_job(job, type, numbers[FIRST]);
+	}
+}
+
+int grtrace_emit(char *text)
+{
+	const struct verb *verb = parse_verb(&text);
+	u64 numbers[MAX_NUMBERS] = {};
+
+	if (!verb || parse_numbers(text, verb, numbers))
+		return -EINVAL;
+	emit_event(verb->type, numbers);
+	return 0;
+}

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Builds job records for the adapters, the exported API and the emit file.
+ */
+#include <linux/sched.h>
+
+#include "internal.h"
+
+/* Bounds the time spent on a commit from a very deep process tree. */
+#define MAX_ANCESTORS 64
+
+/* The process that holds the session file, or 0. */
+pid_t grtrace_recorder __read_mostly;
+
+static void offer_job(struct grtrace_rec_job *rec, struct grtrace_job_id job)
+{
+	if (unlikely(job.ring.full)) {
+		grtrace_offer_untracked();
+		return;
+	}
+	rec->job.ring = job.ring.id;
+	rec->job.engine = job.ring.engine;
+	rec->job.ctx = job.ctx;
+	rec->job.seqno = job.seqno;
+	grtrace_offer(&rec->hdr);
+}
+
+void grtrace_event_job(struct grtrace_job_id job, u16 type, u64 at)
+{
+	struct grtrace_rec_job rec = { .hdr = GRTRACE_HEADER(type, rec), .at = at };
+
+	offer_job(&rec, job);
+}
+
+/* Asked here because a short-lived process is gone before user space could. */
+static bool descends_from_recorder(void)
+{
+	pid_t recorder = READ_ONCE(grtrace_recorder);
+	const struct task_struct *task = current;
+	bool found;
+	int depth;
+
+	if (!recorder)
+		return false;
+
+	rcu_read_lock();
+	for (depth = 0; depth < MAX_ANCESTORS && task->tgid > 1 && task->tgid != recorder; depth++)
+		task = rcu_dereference(task->real_parent);
+	found = task->tgid == recorder;
+	rcu_read_unlock();
+	return found;
+}
+
+void grtrace_event_commit(struct grtrace_job_id job)
+{
+	struct grtrace_rec_commit rec = { .base.hdr = GRTRACE_HEADER(GRTRACE_COMMIT, rec) };
+
+	/* In an interrupt, current has nothing to do with the job. */
+	if (!in_task()) {
+		rec.base.job.flags = GRTRACE_JOB_KERNEL;
+		goto offer;
+	}
+
+	rec.task.pid = current->tgid;
+	rec.task.tid = current->pid;
+	rcu_read_lock();
+	strscpy_pad(rec.task.comm, current->group_leader->comm, sizeof(rec.task.comm));
+	rcu_read_unlock();
+	if (current->pid != current->tgid)
+		strscpy_pad(rec.task.thread, current->comm, sizeof(rec.task.thread));
+
+	if (current->flags & PF_KTHREAD)
+		rec.base.job.flags = GRTRACE_JOB_KERNEL;
+	else if (descends_from_recorder())
+		rec.base.job.flags = GRTRACE_JOB_COMMAND;
+offer:
+	offer_job(&rec.base, job);
+}
+
+void grtrace_event_dependency(struct grtrace_job_id job, u32 on_ctx, u32 on_seqno)
+{
+	struct grtrace_rec_dependency rec = {
+		.base.hdr = GRTRACE_HEADER(GRTRACE_DEPENDENCY, rec),
+		.on_ctx = on_ctx,
+		.on_seqno = on_seqno,
+	};
+
+	offer_job(&rec.base, job);
+}
+
+void grtrace_event_error(struct grtrace_job_id job, u32 kind, int code)
+{
+	struct grtrace_rec_error rec = {
+		.base.hdr = GRTRACE_HEADER(GRTRACE_ERROR, rec),
+		.kind = kind,
+		.code = code,
+	};
+
+	offer_job(&rec.base, job);
+}
+
+void grtrace_event_vm_fault(struct grtrace_job_id job, u64 address)
+{
+	struct grtrace_rec_vm_fault rec = {
+		.base.hdr = GRTRACE_HEADER(GRTRACE_VM_FAULT, rec),
+		.address = address,
+	};
+
+	offer_job(&rec.base, job);
+}
+
+void grtrace_event_ctx_switch(struct grtrace_ring_ref ring, u32 from, u32 to, bool preempt)
+{
+	struct grtrace_rec_ctx_switch rec = {
+		.hdr = GRTRACE_HEADER(GRTRACE_CTX_SWITCH, rec),
+		.ring = ring.id,
+		.from = from,
+		.to = to,
+		.preempt = preempt,
+	};
+
+	if (unlikely(ring.full))
+		grtrace_offer_untracked();
+	else
+		grtrace_offer(&rec.hdr);
+}

@@ -1,0 +1,297 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * The records of a grtrace stream, shared by the kernel and user space.
+ *
+ * Readers walk a stream by @size, count the types they do not know and ignore
+ * payload beyond the fields they know. So a type's number never changes, and
+ * a new field only ever goes at the end of a record.
+ *
+ * Records are little-endian and aligned to two bytes only. Names are padded
+ * with NULs and lack one when they fill their field.
+ */
+#ifndef _UAPI_GRTRACE_RECORD_H
+#define _UAPI_GRTRACE_RECORD_H
+
+#include <linux/types.h>
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "grtrace supports little-endian machines only"
+#endif
+
+#define GRTRACE_PACKED __attribute__((__packed__))
+
+#define GRTRACE_STREAM_MAGIC 0x52545247 /* "GRTR" */
+#define GRTRACE_STREAM_VERSION 1
+#define GRTRACE_RULES_VERSION 1
+
+#define GRTRACE_COMM_LEN 16
+#define GRTRACE_RING_NAME_LEN 48
+
+enum grtrace_type {
+	/* About the stream. No filter ever drops these. */
+	GRTRACE_STREAM_INFO = 1,
+	GRTRACE_METADATA = 2,
+	GRTRACE_RING = 3,
+	GRTRACE_LOSS = 4,
+	GRTRACE_STREAM_END = 5,
+	GRTRACE_CLOCK_PAIR = 6,
+
+	/* A job's stages, in the order it passes them. */
+	GRTRACE_COMMIT = 8,
+	GRTRACE_SUBMIT = 9,
+	GRTRACE_START = 10,
+	GRTRACE_END = 11,
+	GRTRACE_IRQ = 12,
+	GRTRACE_COMPLETE = 13,
+
+	/* Other things that happen to a job. */
+	GRTRACE_SYNC_WAIT_ENTER = 14,
+	GRTRACE_SYNC_WAIT_EXIT = 15,
+	GRTRACE_DEPENDENCY = 16,
+	GRTRACE_ERROR = 17,
+	GRTRACE_VM_FAULT = 18,
+
+	GRTRACE_CTX_SWITCH = 19,
+	GRTRACE_MEM_MAP = 20,
+	GRTRACE_MEM_UNMAP = 21,
+	GRTRACE_VBLANK = 22,
+	GRTRACE_MARKER = 23,
+
+	/* The CPU's side. */
+	GRTRACE_IOCTL_ENTER = 48,
+	GRTRACE_IOCTL_EXIT = 49,
+};
+
+/* A stage's bit in &grtrace_rec_ring.stages. */
+#define GRTRACE_STAGE_BIT(type) (1U << ((type)-GRTRACE_COMMIT))
+
+/**
+ * struct grtrace_record - the start of every record
+ * @type: an &enum grtrace_type
+ * @size: bytes in this header and the payload; even
+ * @cpu: where it was written
+ * @ts: when it was written, in nanoseconds
+ * @gseq: its place among all written records, from 1; 0 if the source has none
+ * @cseq: its place on @cpu, if @gseq is set. Lost events use numbers up and
+ *        filtered ones do not, so a gap is always a loss.
+ */
+struct grtrace_record {
+	__u16 type;
+	__u16 size;
+	__u32 cpu;
+	__u64 ts;
+	__u64 gseq;
+	__u32 cseq;
+} GRTRACE_PACKED;
+
+enum grtrace_feature {
+	GRTRACE_FEATURE_SIZE_SKIP = 1 << 0,
+	GRTRACE_FEATURE_TOKEN_BUCKET = 1 << 1,
+	GRTRACE_FEATURE_WATCHLIST = 1 << 2,
+	GRTRACE_FEATURE_SEC_STATS = 1 << 3,
+};
+
+enum grtrace_clock {
+	GRTRACE_CLOCK_UNKNOWN,
+	GRTRACE_CLOCK_MONOTONIC,
+	GRTRACE_CLOCK_MONOTONIC_RAW,
+	GRTRACE_CLOCK_BOOTTIME,
+	GRTRACE_CLOCK_REALTIME,
+	GRTRACE_CLOCK_TAI,
+	GRTRACE_CLOCK_SCHED, /* ftrace's and perf's default */
+};
+
+struct grtrace_rec_stream_info {
+	struct grtrace_record hdr;
+	__u32 magic;
+	__u32 version;
+	__u64 session_id;
+	__u64 features;
+	__u64 start_time; /* CLOCK_REALTIME at hdr.ts; 0 if unknown */
+	__u32 clock;
+} GRTRACE_PACKED;
+
+/* Drivers, devices and the ring table follow in RING records. */
+struct grtrace_rec_metadata {
+	struct grtrace_record hdr;
+	__u32 cpus;
+	__u8 ctx_bits;
+	__u8 ring_bits;
+	__u8 seqno_bits;
+	__u8 rules_version;
+	char source[16];
+	char kernel[64];
+} GRTRACE_PACKED;
+
+enum grtrace_engine {
+	GRTRACE_ENGINE_GFX = 1 << 0,
+	GRTRACE_ENGINE_COMPUTE = 1 << 1,
+	GRTRACE_ENGINE_COPY = 1 << 2,
+	GRTRACE_ENGINE_VIDEO = 1 << 3,
+	GRTRACE_ENGINE_OTHER = 1 << 4,
+};
+
+/* What may be concluded from the order of a ring's jobs. */
+enum grtrace_ring_kind {
+	GRTRACE_RING_UNKNOWN,
+	GRTRACE_RING_ENGINE, /* one engine that runs its jobs in order */
+	GRTRACE_RING_QUEUE, /* in order per context, on hardware shared unseen */
+	GRTRACE_RING_UNORDERED, /* answers overtake each other */
+};
+
+enum grtrace_ring_flag {
+	GRTRACE_RING_DEPENDENCIES = 1 << 0, /* its jobs' dependencies are traced */
+	GRTRACE_RING_COMMIT_SUBMITS = 1 << 1, /* COMMIT stands for SUBMIT too */
+};
+
+/* Precedes the first use of @id, and may be repeated. */
+struct grtrace_rec_ring {
+	struct grtrace_record hdr;
+	__u32 id;
+	__u16 engine;
+	__u16 kind;
+	__u16 stages; /* those that every job normally gives */
+	__u16 flags;
+	char name[GRTRACE_RING_NAME_LEN];
+	char driver[24];
+	char device[32];
+} GRTRACE_PACKED;
+
+enum grtrace_loss_reason {
+	GRTRACE_LOSS_BUFFER, /* a buffer was full */
+	GRTRACE_LOSS_TABLE, /* a table of the tracer was full */
+	GRTRACE_LOSS_DAMAGE, /* part of a file was unreadable */
+	GRTRACE_LOSS_SUSPEND, /* nothing is missing, but the clock stood still */
+};
+
+/*
+ * A loss may go on for long, while other CPUs write. It is announced as it
+ * opens, so that a one-pass reader stops trusting the stream at once.
+ */
+enum grtrace_loss_phase {
+	GRTRACE_LOSS_WHOLE,
+	GRTRACE_LOSS_OPENS,
+	GRTRACE_LOSS_CLOSES,
+};
+
+struct grtrace_rec_loss {
+	struct grtrace_record hdr;
+	__u16 reason;
+	__u16 phase;
+	__u64 count; /* 0 in a WHOLE loss: the number is unknown */
+	__u64 since; /* when it began; 0 for hdr.ts */
+} GRTRACE_PACKED;
+
+/* The writer's own account: offered = written + lost. */
+struct grtrace_rec_stream_end {
+	struct grtrace_record hdr;
+	__u64 offered;
+	__u64 written;
+	__u64 lost;
+} GRTRACE_PACKED;
+
+/* @clock read @time at hdr.ts. */
+struct grtrace_rec_clock_pair {
+	struct grtrace_record hdr;
+	__u32 clock;
+	__u64 time;
+} GRTRACE_PACKED;
+
+enum grtrace_job_flag {
+	GRTRACE_JOB_COMMAND = 1 << 0, /* made by the recorded command */
+	GRTRACE_JOB_KERNEL = 1 << 1, /* the kernel's own work */
+	GRTRACE_JOB_NO_TGID = 1 << 2, /* pid and comm are a thread's */
+};
+
+struct grtrace_job_ref {
+	__u32 ring;
+	__u32 ctx;
+	__u32 seqno;
+	__u16 engine;
+	__u16 flags;
+} GRTRACE_PACKED;
+
+/* Ids are the initial namespace's; 0 and "" mean unknown. */
+struct grtrace_task {
+	__u32 pid;
+	__u32 tid;
+	char comm[GRTRACE_COMM_LEN];
+	char thread[GRTRACE_COMM_LEN];
+} GRTRACE_PACKED;
+
+/* SUBMIT to SYNC_WAIT_EXIT, and the start of every other record about a job. */
+struct grtrace_rec_job {
+	struct grtrace_record hdr;
+	struct grtrace_job_ref job;
+	__u64 at; /* when it happened, if reported late; else 0 */
+} GRTRACE_PACKED;
+
+/* Names travel with each job, so no loss, rename or reused pid misnames one. */
+struct grtrace_rec_commit {
+	struct grtrace_rec_job base;
+	struct grtrace_task task;
+} GRTRACE_PACKED;
+
+/* The job waits for this fence. A job's own fence is its (ctx, seqno). */
+struct grtrace_rec_dependency {
+	struct grtrace_rec_job base;
+	__u32 on_ctx;
+	__u32 on_seqno;
+} GRTRACE_PACKED;
+
+enum grtrace_error_kind {
+	GRTRACE_ERROR_FAILED,
+	GRTRACE_ERROR_TIMEOUT,
+	GRTRACE_ERROR_RESET,
+	GRTRACE_ERROR_FAULT,
+};
+
+struct grtrace_rec_error {
+	struct grtrace_rec_job base;
+	__u32 kind;
+	__s32 code; /* a negative errno or the device's own code; 0 if none */
+} GRTRACE_PACKED;
+
+struct grtrace_rec_vm_fault {
+	struct grtrace_rec_job base;
+	__u64 address; /* in the GPU's address space */
+} GRTRACE_PACKED;
+
+struct grtrace_rec_ctx_switch {
+	struct grtrace_record hdr;
+	__u32 ring;
+	__u32 from;
+	__u32 to;
+	__u32 preempt; /* 1 if @from had not finished */
+} GRTRACE_PACKED;
+
+struct grtrace_rec_mem {
+	struct grtrace_record hdr;
+	__u32 pid;
+	__u32 ctx;
+	__u64 address; /* in the GPU's address space */
+	__u64 bytes;
+} GRTRACE_PACKED;
+
+struct grtrace_rec_vblank {
+	struct grtrace_record hdr;
+	__u32 crtc;
+	__u32 flip; /* 1 for an event delivered to a client, 0 for the vblank */
+	__u32 seq;
+	__u64 at;
+} GRTRACE_PACKED;
+
+struct grtrace_rec_marker {
+	struct grtrace_record hdr;
+	struct grtrace_task task;
+	char text[188];
+} GRTRACE_PACKED;
+
+struct grtrace_rec_ioctl {
+	struct grtrace_record hdr;
+	struct grtrace_task task;
+	__u32 cmd;
+	__s32 result; /* IOCTL_EXIT only */
+} GRTRACE_PACKED;
+
+#endif /* _UAPI_GRTRACE_RECORD_H */
