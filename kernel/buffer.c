@@ -85,6 +85,8 @@ void grtrace_buffer_append(unsigned int cpu, const void *data, size_t len)
 		if (WARN_ON_ONCE(!relay_switch_subbuf(relay, len)))
 			return;
 		head = subbuf_start(head) + subbuf_size;
+		/* relay has given the file a size, which would make cp seek in it. */
+		d_inode(relay->dentry)->i_size = 0;
 	}
 	memcpy(relay->data + relay->offset, data, len);
 	relay->offset += len;

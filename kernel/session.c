@@ -79,7 +79,7 @@ static int run_command(const char *text, bool from_session)
 	bool starting = !strcmp(text, "start");
 	int err = 0;
 
-	if (!starting && strcmp(text, "stop"))
+	if (!starting && strcmp(text, "stop") != 0)
 		return -EINVAL;
 
 	mutex_lock(&grtrace_lock);

@@ -1,11 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
 /*
  * What a ring's and a driver's name say about the ring. The module and the
- * library share this, so that every source classes a ring alike. The includer
- * provides strncmp(), strcmp() and strlen().
+ * library share this, so that every source classes a ring alike.
  */
 #ifndef _UAPI_GRTRACE_CLASSIFY_H
 #define _UAPI_GRTRACE_CLASSIFY_H
+
+#ifdef __KERNEL__
+#include <linux/string.h>
+#else
+#include <string.h>
+#endif
 
 #include "grtrace_record.h"
 
