@@ -1,0 +1,221 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * libgrtrace: capture, read and write GPU event streams, and turn them into
+ * jobs.
+ *
+ * A function that fails returns NULL or a negative errno, and describes the
+ * failure in its last argument, which may be NULL. The library never prints or
+ * exits. A handle may be used by one thread at a time. Every _close() and
+ * _free() accepts NULL.
+ */
+#ifndef GRTRACE_H
+#define GRTRACE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include <grtrace_record.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A time or an id that the trace does not give. */
+#define GRTRACE_NA (-1)
+
+struct grtrace_error {
+	int code; /* a positive errno */
+	char message[1020]; /* one line: the cause, then the remedy */
+};
+
+const char *grtrace_version(void);
+
+/* Controlling the kernel module. All of this needs root. */
+
+struct grtrace_control;
+
+struct grtrace_control *grtrace_control_open(struct grtrace_error *err);
+void grtrace_control_close(struct grtrace_control *control);
+int grtrace_control_start(struct grtrace_control *control, struct grtrace_error *err);
+int grtrace_control_stop(struct grtrace_control *control, struct grtrace_error *err);
+
+/* Applies all of the space-separated KEY=VALUE @settings, or none. */
+int grtrace_control_configure(struct grtrace_control *control, const char *settings,
+			      struct grtrace_error *err);
+
+/* The text of "status", "stats" or "config". The caller frees it. */
+char *grtrace_control_read(struct grtrace_control *control, const char *file,
+			   struct grtrace_error *err);
+
+/*
+ * If the module holds a stream begun by grtrace_control_start(), a path that
+ * grtrace_reader_open() can read it from without consuming it. Otherwise NULL.
+ * The caller frees it.
+ */
+char *grtrace_control_snapshot_path(struct grtrace_control *control);
+
+/* Reading events, from a file or live. */
+
+struct grtrace_reader;
+
+/* @path is a file of any known format, a directory of events<cpu> files, or "-". */
+struct grtrace_reader *grtrace_reader_open(const char *path, struct grtrace_error *err);
+void grtrace_reader_close(struct grtrace_reader *reader);
+
+/* A reader skips what is damaged, goes on, and tells this function. */
+typedef void grtrace_damage_fn(const char *message, void *data);
+void grtrace_reader_on_damage(struct grtrace_reader *reader, grtrace_damage_fn *fn, void *data);
+
+/**
+ * grtrace_reader_next() - get a batch of records
+ * @reader: the source
+ * @records: set to an array that, like its records, lasts until the next call
+ * @err: describes a failure
+ *
+ * A record is at least a header long. Check its size before using its payload.
+ *
+ * Return: the number of records, 0 at the end, or a negative errno. A live
+ * reader returns -EAGAIN after some 25 ms without events; that is no failure.
+ */
+int grtrace_reader_next(struct grtrace_reader *reader, const struct grtrace_record *const **records,
+			struct grtrace_error *err);
+
+struct grtrace_capture_options {
+	size_t size; /* of this structure, which may grow; 0 in a field is its default */
+	unsigned int buffer_kb; /* per CPU */
+};
+
+/*
+ * A live reader. It holds the tracer from here to grtrace_reader_close(), and
+ * yields events between _start() and _stop(); after that it drains and ends.
+ * Jobs of the caller's descendants carry GRTRACE_JOB_COMMAND. @options may be
+ * NULL.
+ */
+struct grtrace_reader *grtrace_capture_open(const struct grtrace_capture_options *options,
+					    struct grtrace_error *err);
+int grtrace_capture_start(struct grtrace_reader *reader, struct grtrace_error *err);
+int grtrace_capture_stop(struct grtrace_reader *reader, struct grtrace_error *err);
+
+/* Writing events. */
+
+enum grtrace_format {
+	GRTRACE_FORMAT_DATA,
+	GRTRACE_FORMAT_TEXT,
+};
+
+struct grtrace_writer;
+
+/* @fd may be a pipe and stays the caller's. @name is for messages. */
+struct grtrace_writer *grtrace_writer_open(int fd, const char *name, enum grtrace_format format,
+					   struct grtrace_error *err);
+int grtrace_writer_write(struct grtrace_writer *writer, const struct grtrace_record *const *records,
+			 int count, struct grtrace_error *err);
+
+/* Writes out all that is buffered, so that it survives the process. */
+int grtrace_writer_flush(struct grtrace_writer *writer, struct grtrace_error *err);
+
+/* Flushes and marks the end. Without this, readers see an interrupted file. */
+int grtrace_writer_finish(struct grtrace_writer *writer, struct grtrace_error *err);
+uint64_t grtrace_writer_bytes(const struct grtrace_writer *writer);
+void grtrace_writer_close(struct grtrace_writer *writer);
+
+/* From events to jobs. */
+
+enum grtrace_timing {
+	GRTRACE_T_SUBMIT_HOST,
+	GRTRACE_T_QUEUE,
+	GRTRACE_T_EXEC,
+	GRTRACE_T_COMPLETE,
+	GRTRACE_T_TOTAL,
+	GRTRACE_T_WAIT,
+	GRTRACE_T_GPU_WAIT,
+	/* These five add up to GRTRACE_T_WAIT. */
+	GRTRACE_WAIT_DEP,
+	GRTRACE_WAIT_OTHER,
+	GRTRACE_WAIT_SELF,
+	GRTRACE_WAIT_HOST,
+	GRTRACE_WAIT_RING,
+};
+
+enum grtrace_quality {
+	GRTRACE_QUALITY_NA,
+	GRTRACE_QUALITY_MEASURED,
+	GRTRACE_QUALITY_ESTIMATED,
+	GRTRACE_QUALITY_BOUND,
+};
+
+enum grtrace_label {
+	GRTRACE_LABEL_HOST_SUBMIT,
+	GRTRACE_LABEL_QUEUE_WAIT,
+	GRTRACE_LABEL_CONTENDED,
+	GRTRACE_LABEL_DEPENDENCY_WAIT,
+	GRTRACE_LABEL_EXEC_TAIL,
+	GRTRACE_LABEL_PREEMPT_THRASH,
+	GRTRACE_LABEL_VM_FAULT,
+	GRTRACE_LABEL_ERROR,
+	GRTRACE_LABEL_STUCK,
+	GRTRACE_LABEL_INCOMPLETE,
+};
+
+enum grtrace_counter {
+	GRTRACE_COUNT_EVENTS,
+	GRTRACE_COUNT_JOBS,
+	GRTRACE_COUNT_LOST_EVENTS,
+	GRTRACE_COUNT_UNKNOWN_EVENTS,
+	GRTRACE_COUNT_LATE_EVENTS,
+	GRTRACE_COUNT_MISSING_EVENTS, /* numbered by the writer, but not in this input */
+	GRTRACE_COUNT_UNTRACKED_EVENTS, /* on rings beyond the cap */
+	GRTRACE_COUNT_EVICTED_JOBS, /* left incomplete because too many were open */
+	GRTRACE_COUNT_UNSIZED_LOSSES, /* losses of an unknown number of events */
+	GRTRACE_COUNT_SEGMENTS,
+};
+
+struct grtrace_analysis;
+struct grtrace_job;
+
+/* Called once for each job, as it finishes. @job lasts for the call. */
+typedef void grtrace_job_fn(const struct grtrace_job *job, void *data);
+
+struct grtrace_analysis *grtrace_analysis_new(grtrace_job_fn *fn, void *data,
+					      struct grtrace_error *err);
+void grtrace_analysis_free(struct grtrace_analysis *analysis);
+
+/* @rule is NAME=VALUE, as for "grtrace report --rule". */
+int grtrace_analysis_set_rule(struct grtrace_analysis *analysis, const char *rule,
+			      struct grtrace_error *err);
+int grtrace_analysis_feed(struct grtrace_analysis *analysis,
+			  const struct grtrace_record *const *records, int count,
+			  struct grtrace_error *err);
+
+/* Ends the trace, and reports the jobs that are held back or still open. */
+int grtrace_analysis_finish(struct grtrace_analysis *analysis, struct grtrace_error *err);
+uint64_t grtrace_analysis_count(const struct grtrace_analysis *analysis,
+				enum grtrace_counter counter);
+
+/* Strings come from the trace: treat them as untrusted. "" is unknown. */
+#define GRTRACE_JOB_KEY_MAX 96
+const char *grtrace_job_key(const struct grtrace_job *job, char key[GRTRACE_JOB_KEY_MAX]);
+const char *grtrace_job_device(const struct grtrace_job *job);
+const char *grtrace_job_ring(const struct grtrace_job *job);
+const char *grtrace_job_comm(const struct grtrace_job *job);
+uint32_t grtrace_job_ctx(const struct grtrace_job *job);
+uint32_t grtrace_job_seqno(const struct grtrace_job *job);
+int64_t grtrace_job_pid(const struct grtrace_job *job);
+
+/* When the job passed @stage, GRTRACE_COMMIT to GRTRACE_COMPLETE, in ns. */
+int64_t grtrace_job_time(const struct grtrace_job *job, enum grtrace_type stage);
+int64_t grtrace_job_timing(const struct grtrace_job *job, enum grtrace_timing timing);
+int grtrace_job_is_estimate(const struct grtrace_job *job, enum grtrace_timing timing);
+enum grtrace_quality grtrace_job_start_quality(const struct grtrace_job *job);
+int grtrace_job_has_label(const struct grtrace_job *job, enum grtrace_label label);
+
+/* The names that reports use, or NULL past the last. */
+const char *grtrace_timing_name(enum grtrace_timing timing);
+const char *grtrace_quality_name(enum grtrace_quality quality);
+const char *grtrace_label_name(enum grtrace_label label);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* GRTRACE_H */

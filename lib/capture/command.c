@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <fcntl.h>
+#include <grp.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "capture/command.h"
+#include "util/outfile.h"
+
+#define MAX_GROUPS_OF_USER 1024
+
+/* Looked up before the fork, after which little may be called. */
+struct identity {
+	bool change;
+	uid_t uid;
+	gid_t gid;
+	int group_count;
+	gid_t groups[MAX_GROUPS_OF_USER];
+};
+
+void grt_command_init(struct command *command)
+{
+	struct sigaction hangup;
+	sigset_t blocked;
+
+	*command = (struct command){};
+	sigemptyset(&command->signals);
+	sigaddset(&command->signals, SIGINT);
+	sigaddset(&command->signals, SIGTERM);
+	sigaddset(&command->signals, SIGCHLD);
+	/* A blocked signal arrives even if it is ignored, which would undo nohup. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(&command->signals, SIGHUP);
+	signal(SIGCHLD, SIG_DFL);
+
+	blocked = command->signals;
+	sigaddset(&blocked, SIGPIPE);
+	sigaddset(&blocked, SIGXFSZ);
+	sigprocmask(SIG_BLOCK, &blocked, &command->original_mask);
+}
+
+static void find_identity(struct identity *identity)
+{
+	const struct passwd *user;
+
+	identity->change = grt_invoking_user(&identity->uid, &identity->gid);
+	if (!identity->change)
+		return;
+
+	identity->groups[0] = identity->gid;
+	identity->group_count = 1;
+	user = getpwuid(identity->uid);
+	if (!user)
+		return;
+	/* Groups such as video and render are what opens the GPU to the command. */
+	identity->group_count = MAX_GROUPS_OF_USER;
+	getgrouplist(user->pw_name, identity->gid, identity->groups, &identity->group_count);
+	identity->group_count = MIN(identity->group_count, MAX_GROUPS_OF_USER);
+	setenv("HOME", user->pw_dir, 1);
+	setenv("USER", user->pw_name, 1);
+	setenv("LOGNAME", user->pw_name, 1);
+}
+
+/* Returns only if it fails, with errno set. */
+static void become_command(const struct command *command, char *const *argv,
+			   const struct identity *identity, bool stdout_to_stderr)
+{
+	if (stdout_to_stderr && dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+		return;
+	if (identity->change && (setgroups(identity->group_count, identity->groups) ||
+				 setgid(identity->gid) || setuid(identity->uid)))
+		return;
+	sigprocmask(SIG_SETMASK, &command->original_mask, NULL);
+	execvp(argv[0], argv);
+}
+
+static int cannot_run(struct command *command, const char *name, int code,
+		      struct grtrace_error *err)
+{
+	command->pid = 0;
+	return grt_fail(
+		err, code,
+		"cannot run '%s': %s; check the command, and give its full path if sudo has changed PATH",
+		name, strerror(code));
+}
+
+int grt_command_start(struct command *command, char *const *argv, bool as_root,
+		      bool stdout_to_stderr, struct grtrace_error *err)
+{
+	struct identity identity = {};
+	int failure[2], code = 0;
+
+	if (!as_root)
+		find_identity(&identity);
+	/* Its orphans stay our descendants, which is how their jobs are known for its. */
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	if (pipe2(failure, O_CLOEXEC))
+		return cannot_run(command, argv[0], errno, err);
+
+	command->pid = fork();
+	if (!command->pid) {
+		become_command(command, argv, &identity, stdout_to_stderr);
+		code = errno;
+		_exit(write(failure[1], &code, sizeof(code)) < 0 ? 126 : 127);
+	}
+	if (command->pid < 0)
+		code = errno;
+	close(failure[1]);
+	if (command->pid > 0 && read(failure[0], &code, sizeof(code)) > 0)
+		waitpid(command->pid, NULL, 0);
+	close(failure[0]);
+	return code ? cannot_run(command, argv[0], code, err) : 0;
+}
+
+static void reap(struct command *command)
+{
+	int status;
+	pid_t pid;
+
+	while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+		if (pid != command->pid)
+			continue;
+		command->pid = 0;
+		command->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) :
+							WEXITSTATUS(status);
+	}
+}
+
+void grt_command_poll(struct command *command, bool wait)
+{
+	const struct timespec at_once = {};
+	siginfo_t info;
+
+	for (; sigtimedwait(&command->signals, &info, wait ? NULL : &at_once) > 0; wait = false) {
+		if (info.si_signo == SIGCHLD) {
+			reap(command);
+			continue;
+		}
+		command->interrupts++;
+		/* What the terminal sends has reached the command already. */
+		if (command->pid && info.si_code != SI_KERNEL)
+			kill(command->pid, info.si_signo);
+	}
+}
+
+void grt_command_wait(struct command *command)
+{
+	int interrupts = command->interrupts;
+
+	while (command->pid && command->interrupts == interrupts)
+		grt_command_poll(command, true);
+	if (command->pid)
+		command->status = 128 + SIGINT;
+}

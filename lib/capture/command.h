@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The command that a recording runs, and the signals that end a recording. */
+#ifndef GRTRACE_CAPTURE_COMMAND_H
+#define GRTRACE_CAPTURE_COMMAND_H
+
+#include <signal.h>
+#include <sys/types.h>
+
+#include "util/base.h"
+
+struct command {
+	pid_t pid; /* 0 if there is none, or once it has ended */
+	int status; /* as a shell reports it */
+	int interrupts; /* Ctrl-C and the like, so far */
+	sigset_t signals;
+	sigset_t original_mask;
+};
+
+/*
+ * Blocks the signals that end a recording, so that they arrive only through
+ * grt_command_poll(), and those that a failed write raises. They stay blocked.
+ */
+void grt_command_init(struct command *command);
+
+/* Fails, with nothing left running, if the program cannot be executed. */
+int grt_command_start(struct command *command, char *const *argv, bool as_root,
+		      bool stdout_to_stderr, struct grtrace_error *err);
+
+/* Takes in the signals that have come; with @wait, at least one. */
+void grt_command_poll(struct command *command, bool wait);
+
+/* Waits for the command to end, or for one more interrupt. */
+void grt_command_wait(struct command *command);
+
+#endif /* GRTRACE_CAPTURE_COMMAND_H */

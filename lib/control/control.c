@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <fcntl.h>
+#include <mntent.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "control/control.h"
+
+/* No file of the module's comes near this. */
+#define TEXT_MAX (64 << 10)
+
+const char *grt_find_setting(const char *text, const char *key)
+{
+	size_t len = strlen(key);
+
+	for (const char *line = text; line && *line;) {
+		if (!strncmp(line, key, len) && line[len] == '=')
+			return line + len + 1;
+		line = strchr(line, '\n');
+		line += line != NULL;
+	}
+	return "";
+}
+
+static char *find_directory(struct grtrace_error *err)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	struct mntent entry;
+	char strings[4096];
+	char *path = NULL;
+
+	while (mounts && !path && getmntent_r(mounts, &entry, strings, sizeof(strings))) {
+		if (!strcmp(entry.mnt_type, "debugfs") &&
+		    asprintf(&path, "%s/grtrace", entry.mnt_dir) < 0)
+			path = NULL;
+	}
+	if (mounts)
+		endmntent(mounts);
+	if (!path)
+		grt_describe(
+			err, ENOENT,
+			"debugfs is not mounted; run 'sudo mount -t debugfs none /sys/kernel/debug'");
+	return path;
+}
+
+static int cannot_open(const char *path, const char *name, int code, struct grtrace_error *err)
+{
+	if ((code == EACCES || code == EPERM) && geteuid())
+		return grt_fail(err, code,
+				"no permission to use the tracer; run grtrace with sudo");
+	if (code == EPERM)
+		return grt_fail(
+			err, code,
+			"the kernel refuses access to %s, as it does in lockdown; see kernel_lockdown(7)",
+			path);
+	return grt_fail(
+		err, code,
+		"cannot open %s/%s: %s; check that the module and the tool are of one version",
+		path, name, strerror(code));
+}
+
+struct grtrace_control *grtrace_control_open(struct grtrace_error *err)
+{
+	struct grtrace_control *control = calloc(1, sizeof(*control));
+	bool loaded = !access("/sys/module/grtrace", F_OK);
+
+	if (!control) {
+		fail_no_memory(err);
+		return NULL;
+	}
+	control->path = find_directory(err);
+	control->dir = control->path ? open(control->path, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+	if (control->dir >= 0)
+		return control;
+
+	if (!loaded)
+		grt_describe(
+			err, ENODEV,
+			"the grtrace module is not loaded; build it with 'make modules' and run 'sudo insmod build/kernel/grtrace.ko'");
+	else if (control->path)
+		cannot_open(control->path, "", errno, err);
+	grtrace_control_close(control);
+	return NULL;
+}
+
+void grtrace_control_close(struct grtrace_control *control)
+{
+	if (!control)
+		return;
+	if (control->dir >= 0)
+		close(control->dir);
+	free(control->path);
+	free(control);
+}
+
+static int fail_busy(struct grtrace_control *control, struct grtrace_error *err)
+{
+	char *status = grtrace_control_read(control, "status", NULL);
+	long pid = strtol(grt_find_setting(status, "recorder_pid"), NULL, 10);
+
+	free(status);
+	if (pid)
+		return grt_fail(
+			err, EBUSY,
+			"the tracer is already running for process %ld; wait for that recording or end it with 'sudo kill -INT %ld'",
+			pid, pid);
+	return grt_fail(err, EBUSY,
+			"the tracer is already running; end that session with 'grtrace stop'");
+}
+
+int control_open_file(struct grtrace_control *control, const char *name, int flags,
+		      struct grtrace_error *err)
+{
+	int fd = openat(control->dir, name, flags | O_CLOEXEC);
+
+	if (fd >= 0)
+		return fd;
+	if (errno == EBUSY && (flags & O_WRONLY))
+		return fail_busy(control, err);
+	return cannot_open(control->path, name, errno, err);
+}
+
+char *grtrace_control_read(struct grtrace_control *control, const char *file,
+			   struct grtrace_error *err)
+{
+	int fd = openat(control->dir, file, O_RDONLY | O_CLOEXEC);
+	size_t len = 0;
+	ssize_t got = 0;
+	char *text;
+
+	if (fd < 0) {
+		cannot_open(control->path, file, errno, err);
+		return NULL;
+	}
+	text = calloc(1, TEXT_MAX + 1);
+	while (text && (got = read(fd, text + len, TEXT_MAX - len)) > 0)
+		len += got;
+	if (!text || got < 0) {
+		grt_describe(err, errno, "cannot read %s/%s: %s", control->path, file,
+			     strerror(errno));
+		free(text);
+		text = NULL;
+	}
+	close(fd);
+	return text;
+}
+
+int control_command(struct grtrace_control *control, int fd, const char *command,
+		    struct grtrace_error *err)
+{
+	if (write(fd, command, strlen(command)) >= 0)
+		return 0;
+	if (errno == EBUSY)
+		return fail_busy(control, err);
+	return grt_fail(err, errno, "cannot %s the tracer: %s%s", command, strerror(errno),
+			errno == ENOMEM ? "; lower buffer_kb with 'grtrace config'" : "");
+}
+
+static int command(struct grtrace_control *control, const char *text, struct grtrace_error *err)
+{
+	int fd = control_open_file(control, "control", O_WRONLY, err);
+	int ret;
+
+	if (fd < 0)
+		return fd;
+	ret = control_command(control, fd, text, err);
+	close(fd);
+	return ret;
+}
+
+int grtrace_control_start(struct grtrace_control *control, struct grtrace_error *err)
+{
+	return command(control, "start", err);
+}
+
+int grtrace_control_stop(struct grtrace_control *control, struct grtrace_error *err)
+{
+	return command(control, "stop", err);
+}
+
+int grtrace_control_configure(struct grtrace_control *control, const char *settings,
+			      struct grtrace_error *err)
+{
+	int fd = control_open_file(control, "config", O_WRONLY, err);
+	int ret = 0;
+
+	if (fd < 0)
+		return fd;
+	if (write(fd, settings, strlen(settings)) < 0)
+		ret = grt_fail(
+			err, errno,
+			"the module refused '%.200s' and changed nothing; grtrace-config(1) lists the keys and their ranges",
+			settings);
+	close(fd);
+	return ret;
+}
+
+char *grtrace_control_snapshot_path(struct grtrace_control *control)
+{
+	char *status = grtrace_control_read(control, "status", NULL);
+	bool by_control = !strncmp(grt_find_setting(status, "begun_by"), "control\n", 8);
+	char *path;
+
+	free(status);
+	return by_control && asprintf(&path, "%s/snapshot", control->path) >= 0 ? path : NULL;
+}

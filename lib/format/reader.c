@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The reader interface, the same for every source. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "format/reader.h"
+
+void *reader_new(size_t size, const struct reader_ops *ops, struct grtrace_error *err)
+{
+	struct grtrace_reader *reader = calloc(1, size);
+
+	if (reader)
+		reader->ops = ops;
+	else
+		fail_no_memory(err);
+	return reader;
+}
+
+void grtrace_reader_close(struct grtrace_reader *reader)
+{
+	struct input *input;
+
+	if (!reader)
+		return;
+	input = reader->input;
+	reader->ops->close(reader);
+	input_close(input);
+}
+
+void grtrace_reader_on_damage(struct grtrace_reader *reader, grtrace_damage_fn *fn, void *data)
+{
+	reader->on_damage = fn;
+	reader->damage_data = data;
+}
+
+void reader_damage(struct grtrace_reader *reader, const char *format, ...)
+{
+	char message[1024];
+	va_list args;
+
+	if (!reader->on_damage)
+		return;
+	va_start(args, format);
+	vsnprintf(message, sizeof(message), format, args);
+	va_end(args);
+	reader->on_damage(message, reader->damage_data);
+}
+
+int grtrace_reader_next(struct grtrace_reader *reader, const struct grtrace_record *const **records,
+			struct grtrace_error *err)
+{
+	int count = reader->ops->next(reader, records, err);
+
+	return !count && reader->input ? input_status(reader->input, err) : count;
+}
+
+static int not_live(struct grtrace_error *err)
+{
+	return grt_fail(err, EINVAL, "only a reader from grtrace_capture_open() starts and stops");
+}
+
+int grtrace_capture_start(struct grtrace_reader *reader, struct grtrace_error *err)
+{
+	return reader->ops->start ? reader->ops->start(reader, err) : not_live(err);
+}
+
+int grtrace_capture_stop(struct grtrace_reader *reader, struct grtrace_error *err)
+{
+	return reader->ops->stop ? reader->ops->stop(reader, err) : not_live(err);
+}

@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "format/schema.h"
+
+const char *const engine_names[] = { "gfx", "compute", "copy", "video", "other", NULL };
+const char *const clock_names[] = {
+	"unknown", "monotonic", "monotonic_raw", "boottime", "realtime", "tai", "sched", NULL,
+};
+const char *const error_names[] = { "failed", "timeout", "reset", "fault", NULL };
+static const char *const ring_kinds[] = { "unknown", "engine", "queue", "unordered", NULL };
+static const char *const ring_flags[] = { "dependencies", "commit_submits", NULL };
+static const char *const stages[] = { "commit", "submit", "start", "end", "irq", "complete", NULL };
+static const char *const job_flags[] = { "command", "kernel", "no_tgid", NULL };
+static const char *const loss_reasons[] = { "buffer", "table", "damage", "suspend", NULL };
+static const char *const loss_phases[] = { "whole", "opens", "closes", NULL };
+
+/* clang-format off */
+#define DESCRIBE(key, type, member, how, is_required, value_names)			\
+	{ key, offsetof(struct type, member), sizeof(((struct type *)0)->member),	\
+	  FIELD_##how, is_required, value_names }
+#define MAY(key, type, member, how)	DESCRIBE(key, grtrace_rec_##type, member, how, false, NULL)
+#define MUST(key, type, member, how)	DESCRIBE(key, grtrace_rec_##type, member, how, true, NULL)
+#define NAMED(key, type, member, how, names) \
+	DESCRIBE(key, grtrace_rec_##type, member, how, false, names)
+
+#define JOB_FIELDS						\
+	MUST("ctx", job, job.ctx, DECIMAL),			\
+	MUST("ring", job, job.ring, RING),			\
+	MUST("seqno", job, job.seqno, DECIMAL),			\
+	NAMED("engine", job, job.engine, BITS, engine_names),	\
+	NAMED("flags", job, job.flags, BITS, job_flags),	\
+	MAY("at", job, at, TIME)
+
+#define TASK_FIELDS(type)					\
+	MAY("pid", type, task.pid, DECIMAL),			\
+	MAY("tid", type, task.tid, DECIMAL),			\
+	MAY("comm", type, task.comm, STRING),			\
+	MAY("thread", type, task.thread, STRING)
+
+const struct field header_fields[] = {
+	DESCRIBE("cpu", grtrace_record, cpu, DECIMAL, false, NULL),
+	DESCRIBE("gseq", grtrace_record, gseq, DECIMAL, false, NULL),
+	DESCRIBE("cseq", grtrace_record, cseq, DECIMAL, false, NULL),
+	{}
+};
+
+static const struct field stream_info_fields[] = {
+	MAY("magic", stream_info, magic, HEX),
+	MAY("version", stream_info, version, DECIMAL),
+	MAY("session_id", stream_info, session_id, HEX),
+	MAY("features", stream_info, features, HEX),
+	NAMED("clock", stream_info, clock, ENUM, clock_names),
+	MAY("start_time", stream_info, start_time, TIME),
+	{}
+};
+
+static const struct field metadata_fields[] = {
+	MAY("source", metadata, source, STRING),
+	MAY("kernel", metadata, kernel, STRING),
+	MAY("cpus", metadata, cpus, DECIMAL),
+	MAY("ctx_bits", metadata, ctx_bits, DECIMAL),
+	MAY("ring_bits", metadata, ring_bits, DECIMAL),
+	MAY("seqno_bits", metadata, seqno_bits, DECIMAL),
+	MAY("rules_version", metadata, rules_version, DECIMAL),
+	{}
+};
+
+static const struct field ring_fields[] = {
+	MUST("id", ring, id, DECIMAL),
+	MAY("name", ring, name, STRING),
+	MAY("driver", ring, driver, STRING),
+	MAY("device", ring, device, STRING),
+	NAMED("engine", ring, engine, BITS, engine_names),
+	NAMED("kind", ring, kind, ENUM, ring_kinds),
+	NAMED("stages", ring, stages, BITS, stages),
+	NAMED("flags", ring, flags, BITS, ring_flags),
+	{}
+};
+
+static const struct field loss_fields[] = {
+	MAY("count", loss, count, DECIMAL),
+	NAMED("reason", loss, reason, ENUM, loss_reasons),
+	NAMED("phase", loss, phase, ENUM, loss_phases),
+	MAY("since", loss, since, TIME),
+	{}
+};
+
+static const struct field stream_end_fields[] = {
+	MUST("offered", stream_end, offered, DECIMAL),
+	MUST("written", stream_end, written, DECIMAL),
+	MUST("lost", stream_end, lost, DECIMAL),
+	{}
+};
+
+static const struct field clock_pair_fields[] = {
+	NAMED("clock", clock_pair, clock, ENUM, clock_names),
+	MUST("time", clock_pair, time, TIME),
+	{}
+};
+
+static const struct field job_fields[] = { JOB_FIELDS, {} };
+static const struct field commit_fields[] = { JOB_FIELDS, TASK_FIELDS(commit), {} };
+
+static const struct field dependency_fields[] = {
+	JOB_FIELDS,
+	MUST("on_ctx", dependency, on_ctx, DECIMAL),
+	MUST("on_seqno", dependency, on_seqno, DECIMAL),
+	{}
+};
+
+static const struct field error_fields[] = {
+	JOB_FIELDS,
+	NAMED("kind", error, kind, ENUM, error_names),
+	MAY("code", error, code, SIGNED),
+	{}
+};
+
+static const struct field vm_fault_fields[] = {
+	JOB_FIELDS,
+	MAY("address", vm_fault, address, HEX),
+	{}
+};
+
+static const struct field ctx_switch_fields[] = {
+	MUST("ring", ctx_switch, ring, RING),
+	MUST("from", ctx_switch, from, DECIMAL),
+	MUST("to", ctx_switch, to, DECIMAL),
+	MAY("preempt", ctx_switch, preempt, DECIMAL),
+	{}
+};
+
+static const struct field mem_fields[] = {
+	MAY("pid", mem, pid, DECIMAL),
+	MAY("ctx", mem, ctx, DECIMAL),
+	MUST("address", mem, address, HEX),
+	MAY("bytes", mem, bytes, DECIMAL),
+	{}
+};
+
+static const struct field vblank_fields[] = {
+	MUST("crtc", vblank, crtc, DECIMAL),
+	MUST("seq", vblank, seq, DECIMAL),
+	MAY("flip", vblank, flip, DECIMAL),
+	MAY("at", vblank, at, TIME),
+	{}
+};
+
+static const struct field marker_fields[] = {
+	TASK_FIELDS(marker),
+	MAY("text", marker, text, STRING),
+	{}
+};
+
+static const struct field ioctl_fields[] = {
+	TASK_FIELDS(ioctl),
+	MUST("cmd", ioctl, cmd, HEX),
+	MAY("result", ioctl, result, SIGNED),
+	{}
+};
+
+#define TYPE(type, layout, ...)							\
+	[GRTRACE_##type] = { .name = #type, .fields = layout##_fields,		\
+			     .size = sizeof(struct grtrace_rec_##layout), __VA_ARGS__ }
+
+const struct record_type record_types[KNOWN_TYPES] = {
+	TYPE(STREAM_INFO, stream_info),
+	TYPE(METADATA, metadata),
+	TYPE(RING, ring),
+	TYPE(LOSS, loss),
+	TYPE(STREAM_END, stream_end),
+	TYPE(CLOCK_PAIR, clock_pair),
+	TYPE(COMMIT, commit, .on_ring = true),
+	TYPE(SUBMIT, job, .on_ring = true),
+	TYPE(START, job, .on_ring = true),
+	TYPE(END, job, .on_ring = true),
+	TYPE(IRQ, job, .on_ring = true),
+	TYPE(COMPLETE, job, .on_ring = true),
+	TYPE(SYNC_WAIT_ENTER, job, .on_ring = true),
+	TYPE(SYNC_WAIT_EXIT, job, .on_ring = true),
+	TYPE(DEPENDENCY, dependency, .on_ring = true),
+	TYPE(ERROR, error, .on_ring = true),
+	TYPE(VM_FAULT, vm_fault, .on_ring = true),
+	TYPE(CTX_SWITCH, ctx_switch, .on_ring = true),
+	TYPE(MEM_MAP, mem),
+	TYPE(MEM_UNMAP, mem),
+	TYPE(VBLANK, vblank),
+	TYPE(MARKER, marker),
+	TYPE(IOCTL_ENTER, ioctl, .cpu_side = true),
+	TYPE(IOCTL_EXIT, ioctl, .cpu_side = true),
+};
+/* clang-format on */
+
+const char *enum_name(const char *const *names, u64 value)
+{
+	while (*names && value--)
+		names++;
+	return *names;
+}
+
+static int find_name(const char *const *names, struct slice text)
+{
+	for (int i = 0; names[i]; i++) {
+		if (slice_is(text, names[i]))
+			return i;
+	}
+	return -1;
+}
+
+bool parse_enum(const char *const *names, struct slice text, u64 *value)
+{
+	int index = find_name(names, text);
+
+	*value = index;
+	return index >= 0 || grt_parse_number(text, value);
+}
+
+bool parse_bits(const char *const *names, struct slice text, u64 *value)
+{
+	const char *end = text.text + text.len;
+
+	*value = 0;
+	for (const char *next = text.text;;) {
+		const char *plus = memchr(next, '+', end - next);
+		struct slice part = slice_between(next, plus ? plus : end);
+		int index = find_name(names, part);
+		u64 bits = index < 0 ? 0 : BIT(index);
+
+		if (!bits && !grt_parse_number(part, &bits))
+			return false;
+		*value |= bits;
+		if (!plus)
+			return true;
+		next = plus + 1;
+	}
+}
+
+const char *format_bits(const char *const *names, u64 value, char text[BITS_TEXT_MAX])
+{
+	char *end = text;
+
+	*end = '\0';
+	for (int i = 0; names[i]; i++) {
+		if (!(value & BIT(i)))
+			continue;
+		end = stpcpy(end, names[i]);
+		value &= ~(u64)BIT(i);
+		if (value)
+			*end++ = '+';
+	}
+	if (value)
+		snprintf(end, text + BITS_TEXT_MAX - end, "%#" PRIx64, value);
+	return text;
+}
+
+bool grt_parse_engines(const char *text, u16 *mask)
+{
+	u64 value;
+
+	if (!parse_bits(engine_names, slice_of(text), &value) || !value || value > UINT16_MAX)
+		return false;
+	*mask = value;
+	return true;
+}

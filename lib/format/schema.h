@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * The fields of every known record. Event text is written and parsed from this
+ * table, so a new record type needs its structure and one row.
+ */
+#ifndef GRTRACE_FORMAT_SCHEMA_H
+#define GRTRACE_FORMAT_SCHEMA_H
+
+#include "util/base.h"
+#include "util/parse.h"
+
+#define RECORD_MAX UINT16_MAX
+#define KNOWN_TYPES 64
+
+/* The most rings that any table keeps. */
+#define MAX_RINGS 65536
+
+/* Stands for a line of event text that names a type from a later version. */
+#define TYPE_FOREIGN UINT16_MAX
+
+enum field_kind {
+	FIELD_DECIMAL,
+	FIELD_HEX,
+	FIELD_SIGNED,
+	FIELD_TIME,
+	FIELD_STRING,
+	FIELD_ENUM, /* @names by value */
+	FIELD_BITS, /* @names by bit number */
+	FIELD_RING,
+};
+
+struct field {
+	const char *name;
+	u16 offset;
+	u16 size;
+	enum field_kind kind;
+	bool required; /* any other field is left out of a line when it is zero */
+	const char *const *names; /* ends with NULL */
+};
+
+struct record_type {
+	const char *name;
+	const struct field *fields; /* ends with a NULL name */
+	u16 size; /* the least that a record of this type can be */
+	bool on_ring; /* its payload starts with a ring's id */
+	bool cpu_side;
+};
+
+extern const struct record_type record_types[KNOWN_TYPES];
+extern const struct field header_fields[];
+extern const char *const engine_names[];
+extern const char *const clock_names[];
+extern const char *const error_names[];
+
+/* NULL if the type is unknown or the record is too short for it. */
+static inline const struct record_type *record_type_of(const struct grtrace_record *rec)
+{
+	const struct record_type *type = &record_types[rec->type < KNOWN_TYPES ? rec->type : 0];
+
+	return type->name && rec->size >= type->size ? type : NULL;
+}
+
+/* For a record whose type is @on_ring. */
+static inline u32 record_ring(const struct grtrace_record *rec)
+{
+	return ((const struct grtrace_rec_ctx_switch *)rec)->ring;
+}
+
+static inline bool record_size_is_valid(size_t size)
+{
+	return size >= sizeof(struct grtrace_record) && size % 2 == 0;
+}
+
+/* clang-format off */
+#define RECORD_HEADER(rec_type, rec, time) { .type = (rec_type), .size = sizeof(rec), .ts = (time) }
+/* clang-format on */
+
+/* The name of @value, or NULL. */
+const char *enum_name(const char *const *names, u64 value);
+
+/* A name or a number. */
+bool parse_enum(const char *const *names, struct slice text, u64 *value);
+
+/* Names and numbers joined by '+'. */
+bool parse_bits(const char *const *names, struct slice text, u64 *value);
+
+#define BITS_TEXT_MAX 96
+const char *format_bits(const char *const *names, u64 value, char text[BITS_TEXT_MAX]);
+
+bool grt_parse_engines(const char *text, u16 *mask);
+
+#endif /* GRTRACE_FORMAT_SCHEMA_H */

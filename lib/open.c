@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Picks the source for a file, by its content, or for a live capture. */
+#include <sys/stat.h>
+
+#include "capture/capture.h"
+#include "format/reader.h"
+
+static const struct file_format *const formats[] = {
+	&data_format,
+	&raw_format,
+	&text_format,
+};
+
+const char *grt_features(void)
+{
+	return "sources: module\n"
+	       "inputs: grtrace.data (format_version 1), event text, raw events<cpu>\n"
+	       "outputs: grtrace.data, event text; reports as text, csv, json\n";
+}
+
+static const struct file_format *recognise(struct input *input, struct grtrace_error *err)
+{
+	size_t len = input_fill(input, PROBE_BYTES);
+	struct slice start = { (const char *)input->pos, len };
+
+	if (input_status(input, err))
+		return NULL;
+	if (!len) {
+		grt_describe(err, ENODATA, "'%s' is empty; make a recording with 'grtrace record'",
+			     input->name);
+		return NULL;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		if (formats[i]->recognise(start))
+			return formats[i];
+	}
+	grt_describe(
+		err, EMEDIUMTYPE,
+		"'%s' is not a trace that grtrace knows; give it a grtrace.data file, event text or a raw copy of events<cpu>",
+		input->name);
+	return NULL;
+}
+
+struct grtrace_reader *grtrace_reader_open(const char *path, struct grtrace_error *err)
+{
+	const struct file_format *format;
+	struct grtrace_reader *reader;
+	struct input *input;
+	struct stat st;
+
+	if (strcmp(path, "-") != 0 && !stat(path, &st) && S_ISDIR(st.st_mode))
+		return raw_open_directory(path, err);
+
+	input = input_open(path, err);
+	if (!input)
+		return NULL;
+	format = recognise(input, err);
+	reader = format ? format->open(input, err) : NULL;
+	if (reader)
+		reader->input = input;
+	else
+		input_close(input);
+	return reader;
+}
+
+/* A caller built against another version passes a structure of another size. */
+static int copy_options(struct grtrace_capture_options *to,
+			const struct grtrace_capture_options *from, struct grtrace_error *err)
+{
+	if (from->size < sizeof(from->size))
+		return grt_fail(err, EINVAL, "the capture options' size field is not set");
+	for (size_t i = sizeof(*to); i < from->size; i++) {
+		if (((const u8 *)from)[i])
+			return grt_fail(err, E2BIG, "a capture option needs a newer libgrtrace");
+	}
+	memcpy(to, from, MIN(from->size, sizeof(*to)));
+	return 0;
+}
+
+struct grtrace_reader *grtrace_capture_open(const struct grtrace_capture_options *options,
+					    struct grtrace_error *err)
+{
+	struct grtrace_capture_options own = {};
+
+	if (options && copy_options(&own, options, err))
+		return NULL;
+	return module_capture_open(&own, err);
+}

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Small things that all of the library uses. */
+#ifndef GRTRACE_UTIL_BASE_H
+#define GRTRACE_UTIL_BASE_H
+
+#include <errno.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include <grtrace.h>
+
+typedef uint8_t u8;
+typedef uint16_t u16;
+typedef uint32_t u32;
+typedef uint64_t u64;
+typedef int32_t s32;
+typedef int64_t s64;
+
+#define NA GRTRACE_NA
+#define NSEC_PER_USEC 1000LL
+#define NSEC_PER_MSEC 1000000LL
+#define NSEC_PER_SEC 1000000000LL
+
+#define BIT(n) (1U << (n))
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define container_of(ptr, type, member) ((type *)((char *)(ptr)-offsetof(type, member)))
+#define likely(x) __builtin_expect(!!(x), 1)
+#define unlikely(x) __builtin_expect(!!(x), 0)
+#define PRINTF(format_arg, first_arg) __attribute__((format(printf, format_arg, first_arg)))
+
+/* These evaluate an argument twice. */
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* Fills in @err, if there is one. */
+PRINTF(3, 4) void grt_describe(struct grtrace_error *err, int code, const char *format, ...);
+
+/* Describes a failure and yields the negative errno to return. */
+#define grt_fail(err, code, ...) (grt_describe(err, code, __VA_ARGS__), -(code))
+
+static inline int fail_no_memory(struct grtrace_error *err)
+{
+	return grt_fail(err, ENOMEM, "out of memory");
+}
+
+/* What this build can capture, read and write, as lines of text. */
+const char *grt_features(void);
+
+/* CLOCK_MONOTONIC in nanoseconds. */
+s64 grt_now(void);
+
+/* Makes a C string of a record's name field, which may lack its NUL. */
+#define copy_name(to, field)                                           \
+	do {                                                           \
+		_Static_assert(sizeof(to) > sizeof(field), "no room"); \
+		memcpy(to, field, sizeof(field));                      \
+		(to)[sizeof(field)] = '\0';                            \
+	} while (0)
+
+/* Fills a record's name field with as much of a string as fits. */
+static inline void fill_name(char *field, size_t size, const char *text, size_t len)
+{
+	memset(field, 0, size);
+	memcpy(field, text, MIN(len, size));
+}
+
+#endif /* GRTRACE_UTIL_BASE_H */

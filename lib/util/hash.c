@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <stdlib.h>
+
+#include "util/hash.h"
+
+#define FIRST_BUCKETS 64
+
+int hash_init(struct hash *table)
+{
+	table->buckets = calloc(FIRST_BUCKETS, sizeof(struct hash_node *));
+	table->mask = FIRST_BUCKETS - 1;
+	table->count = 0;
+	return table->buckets ? 0 : -ENOMEM;
+}
+
+/* Without memory the chains get longer, and nothing else changes. */
+void hash_grow(struct hash *table)
+{
+	size_t mask = table->mask * 2 + 1;
+	struct hash_node **buckets = calloc(mask + 1, sizeof(struct hash_node *));
+
+	if (!buckets)
+		return;
+
+	for (size_t i = 0; i <= table->mask; i++) {
+		struct hash_node *next;
+
+		for (struct hash_node *node = table->buckets[i]; node; node = next) {
+			next = node->next;
+			node->next = buckets[node->hash & mask];
+			buckets[node->hash & mask] = node;
+		}
+	}
+	free(table->buckets);
+	table->buckets = buckets;
+	table->mask = mask;
+}
+
+void hash_destroy(struct hash *table, void (*release)(struct hash_node *node))
+{
+	for (size_t i = 0; release && table->buckets && i <= table->mask; i++) {
+		struct hash_node *next;
+
+		for (struct hash_node *node = table->buckets[i]; node; node = next) {
+			next = node->next;
+			release(node);
+		}
+	}
+	free(table->buckets);
+	table->buckets = NULL;
+}
+
+void hash_free_node(struct hash_node *node)
+{
+	free(node);
+}
+
+u64 hash_bytes(const void *data, size_t len)
+{
+	const u8 *bytes = data;
+	u64 hash = len;
+
+	for (size_t i = 0; i < len; i++)
+		hash = (hash ^ bytes[i]) * 0x100000001b3ULL;
+	return hash_pair(hash, 0);
+}

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "util/outfile.h"
+#include "util/parse.h"
+
+static bool id_from_environment(const char *name, u64 *id)
+{
+	const char *text = getenv(name);
+
+	return text && grt_parse_number(slice_of(text), id) && *id < UINT32_MAX;
+}
+
+bool grt_invoking_user(uid_t *uid, gid_t *gid)
+{
+	u64 user, group;
+
+	if (geteuid() || !id_from_environment("SUDO_UID", &user) ||
+	    !id_from_environment("SUDO_GID", &group))
+		return false;
+	*uid = user;
+	*gid = group;
+	return true;
+}
+
+static int cannot_write(const char *path, int code, struct grtrace_error *err)
+{
+	return grt_fail(err, code, "cannot write '%s': %s; choose another file with -o", path,
+			strerror(code));
+}
+
+static int create_temporary(struct outfile *file, const char *path, struct grtrace_error *err)
+{
+	uid_t uid;
+	gid_t gid;
+
+	if (!file->path || asprintf(&file->temporary, "%s.XXXXXX", file->path) < 0) {
+		file->temporary = NULL;
+		return cannot_write(path, errno, err);
+	}
+	file->fd = mkostemp(file->temporary, O_CLOEXEC);
+	if (file->fd < 0) {
+		int code = errno;
+
+		free(file->temporary);
+		file->temporary = NULL;
+		return cannot_write(path, code, err);
+	}
+	/* A file system that has no owners to give refuses; the file is still good. */
+	if (grt_invoking_user(&uid, &gid) && fchown(file->fd, uid, gid) && errno != EPERM &&
+	    errno != EINVAL)
+		return cannot_write(path, errno, err);
+	return 0;
+}
+
+static int open_path(struct outfile *file, const char *path, struct grtrace_error *err)
+{
+	struct stat st;
+	bool exists = !lstat(path, &st);
+	bool is_link = exists && S_ISLNK(st.st_mode);
+
+	if (is_link && st.st_uid && st.st_uid != geteuid())
+		return grt_fail(
+			err, EPERM,
+			"'%s' is another user's symbolic link and is not followed; name the file itself with -o",
+			path);
+	if (is_link && stat(path, &st))
+		return cannot_write(path, errno, err);
+
+	if (exists && !S_ISREG(st.st_mode)) {
+		file->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | (is_link ? 0 : O_NOFOLLOW));
+		return file->fd < 0 ? cannot_write(path, errno, err) : 0;
+	}
+	if (exists && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS))
+		return cannot_write(path, errno, err);
+
+	file->path = is_link ? realpath(path, NULL) : strdup(path);
+	return create_temporary(file, path, err);
+}
+
+int grt_outfile_open(struct outfile *file, const char *path, struct grtrace_error *err)
+{
+	int ret;
+
+	*file = (struct outfile){ .fd = -1 };
+	if (!strcmp(path, "-") || !strcmp(path, "/dev/stdout")) {
+		file->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+		return file->fd < 0 ? cannot_write(path, errno, err) : 0;
+	}
+	ret = open_path(file, path, err);
+	if (ret)
+		grt_outfile_close(file);
+	return ret;
+}
+
+static int move_to_old(const char *path, struct grtrace_error *err)
+{
+	char *old;
+	int ret = 0;
+
+	if (asprintf(&old, "%s.old", path) < 0)
+		return fail_no_memory(err);
+	if (rename(path, old) && errno != ENOENT)
+		ret = grt_fail(err, errno,
+			       "cannot move '%s' to '%s': %s; choose another file with -o", path,
+			       old, strerror(errno));
+	free(old);
+	return ret;
+}
+
+int grt_outfile_publish(struct outfile *file, bool keep_old, struct grtrace_error *err)
+{
+	int ret;
+
+	if (!file->temporary)
+		return 0;
+
+	ret = keep_old ? move_to_old(file->path, err) : 0;
+	if (ret)
+		return ret;
+	if (rename(file->temporary, file->path))
+		return cannot_write(file->path, errno, err);
+	free(file->temporary);
+	file->temporary = NULL;
+	return 0;
+}
+
+void grt_outfile_close(struct outfile *file)
+{
+	if (file->fd >= 0)
+		close(file->fd);
+	if (file->temporary)
+		unlink(file->temporary);
+	free(file->temporary);
+	free(file->path);
+	*file = (struct outfile){ .fd = -1 };
+}
+
+int write_all(int fd, const char *name, const void *data, size_t len, struct grtrace_error *err)
+{
+	const char *next = data;
+
+	while (len) {
+		ssize_t done = write(fd, next, len);
+
+		if (done < 0 && errno == EINTR)
+			continue;
+		if (done < 0 && (errno == ENOSPC || errno == EDQUOT))
+			return grt_fail(
+				err, errno,
+				"cannot write '%s': %s; free some space or choose another file with -o",
+				name, strerror(errno));
+		if (done < 0)
+			return cannot_write(name, errno, err);
+		next += done;
+		len -= done;
+	}
+	return 0;
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Numbers and times in text. Each function wants the whole of its text to fit. */
+#ifndef GRTRACE_UTIL_PARSE_H
+#define GRTRACE_UTIL_PARSE_H
+
+#include "util/base.h"
+
+/* A piece of a longer text. It need not end in a NUL. */
+struct slice {
+	const char *text;
+	size_t len;
+};
+
+/* For "%.*s", and short enough for a message. */
+#define SHOWN(slice) (int)MIN((slice).len, 40), (slice).text
+
+static inline struct slice slice_of(const char *text)
+{
+	return (struct slice){ text, strlen(text) };
+}
+
+static inline struct slice slice_between(const char *begin, const char *end)
+{
+	return (struct slice){ begin, end - begin };
+}
+
+static inline bool slice_is(struct slice slice, const char *text)
+{
+	return slice.len == strlen(text) && !memcmp(slice.text, text, slice.len);
+}
+
+static inline bool is_blank(char c)
+{
+	return c == ' ' || c == '\t';
+}
+
+static inline bool is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+/* Without blanks at either end. */
+struct slice slice_trim(struct slice slice);
+
+/* The value of a hexadecimal digit, or -1. */
+int hex_digit(char c);
+
+bool parse_digits(struct slice slice, unsigned int base, u64 *value);
+
+/* Decimal, or hexadecimal after "0x". */
+bool grt_parse_number(struct slice slice, u64 *value);
+
+/* "12.5" times @unit, exactly; digits below 1/@unit are dropped. */
+bool parse_decimal(struct slice slice, u64 unit, u64 *value);
+
+/* "200us", "1.5ms", "2s", "3m": the unit may be left out only for 0. */
+bool grt_parse_duration(const char *text, s64 *ns);
+
+#endif /* GRTRACE_UTIL_PARSE_H */
