@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The analysis object. tracker.h says how it works. */
+#include <stdlib.h>
+
+#include "analysis/tracker.h"
+
+struct grtrace_analysis *grtrace_analysis_new(grtrace_job_fn *fn, void *data,
+					      struct grtrace_error *err)
+{
+	struct grtrace_analysis *analysis = calloc(1, sizeof(*analysis));
+
+	if (!analysis) {
+		fail_no_memory(err);
+		return NULL;
+	}
+	analysis->on_job = fn;
+	analysis->data = data;
+	analysis->facts.first_ts = NA;
+	analysis->loss_closed = NA;
+	analysis->span_budget = MAX_SPANS;
+	analysis->job_pool.object_size = sizeof(struct open_job);
+	analysis->note_pool.object_size = sizeof(struct note);
+	grt_rules_init(&analysis->rules);
+	list_init(&analysis->all_rings);
+	list_init(&analysis->idle_contexts);
+
+	if (hash_init(&analysis->rings) || hash_init(&analysis->contexts) ||
+	    hash_init(&analysis->tenants) || hash_init(&analysis->jobs)) {
+		grtrace_analysis_free(analysis);
+		fail_no_memory(err);
+		return NULL;
+	}
+	return analysis;
+}
+
+void grtrace_analysis_free(struct grtrace_analysis *analysis)
+{
+	if (!analysis)
+		return;
+	rings_destroy(analysis);
+	hash_destroy(&analysis->jobs, NULL);
+	pool_destroy(&analysis->job_pool);
+	pool_destroy(&analysis->note_pool);
+	free(analysis);
+}
+
+int grtrace_analysis_set_rule(struct grtrace_analysis *analysis, const char *rule,
+			      struct grtrace_error *err)
+{
+	return grt_rules_set(&analysis->rules, rule, err);
+}
+
+void analysis_use_rules(struct grtrace_analysis *analysis, const struct rules *rules)
+{
+	analysis->rules = *rules;
+}
+
+void analysis_on_segment(struct grtrace_analysis *analysis,
+			 void (*fn)(s64 begin, s64 end, void *data))
+{
+	analysis->on_segment = fn;
+}
+
+static void take_record(struct grtrace_analysis *analysis, const struct grtrace_record *rec)
+{
+	const struct record_type *type = record_type_of(rec);
+	struct trace_facts *facts = &analysis->facts;
+
+	facts->count[GRTRACE_COUNT_EVENTS]++;
+	if (unlikely(!type || rec->ts > MAX_TIME))
+		facts->count[GRTRACE_COUNT_UNKNOWN_EVENTS]++;
+	if (unlikely(rec->ts > MAX_TIME))
+		return;
+
+	stream_take(analysis, rec, type);
+	if (type && type->on_ring)
+		intake_take(analysis, rec);
+	progress_advance(analysis, analysis->segment.end - REORDER_WINDOW);
+}
+
+int grtrace_analysis_feed(struct grtrace_analysis *analysis,
+			  const struct grtrace_record *const *records, int count,
+			  struct grtrace_error *err)
+{
+	for (int i = 0; i < count && !analysis->out_of_memory; i++)
+		take_record(analysis, records[i]);
+	return analysis->out_of_memory ? fail_no_memory(err) : 0;
+}
+
+int grtrace_analysis_finish(struct grtrace_analysis *analysis, struct grtrace_error *err)
+{
+	stream_end_segment(analysis);
+	return analysis->out_of_memory ? fail_no_memory(err) : 0;
+}
+
+uint64_t grtrace_analysis_count(const struct grtrace_analysis *analysis,
+				enum grtrace_counter counter)
+{
+	return (unsigned int)counter < COUNTERS ? analysis->facts.count[counter] : 0;
+}
+
+const struct trace_facts *analysis_facts(const struct grtrace_analysis *analysis)
+{
+	return &analysis->facts;
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * The few things in a summary that are worth telling, most serious first.
+ * Labels describe jobs; this decides which of them are a problem.
+ */
+#ifndef GRTRACE_ANALYSIS_FINDINGS_H
+#define GRTRACE_ANALYSIS_FINDINGS_H
+
+#include "analysis/summary.h"
+
+#define MAX_FINDINGS 5
+
+enum finding_kind {
+	FINDING_STUCK,
+	FINDING_ERROR,
+	FINDING_FAULT,
+	FINDING_NO_TIMINGS,
+	FINDING_OUTLIER,
+	FINDING_CONTENTION,
+	FINDING_DEPENDENCY,
+	FINDING_PREEMPTION,
+	FINDING_HOST,
+	FINDING_HOST_UNTRACED,
+	FINDING_RING_WAIT,
+	FINDING_GPU_BOUND,
+	FINDING_HEALTHY,
+};
+
+/* The pointers are into the summary. */
+struct finding {
+	enum finding_kind kind;
+	u64 jobs; /* that it is about */
+	const struct grtrace_job *job;
+	const struct group *group;
+};
+
+struct findings {
+	size_t count;
+	struct finding list[MAX_FINDINGS];
+};
+
+void find_findings(const struct summary *summary, struct findings *findings);
+
+#endif /* GRTRACE_ANALYSIS_FINDINGS_H */

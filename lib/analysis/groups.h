@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Sums over jobs by ring, engine, context or process, in a bounded table. */
+#ifndef GRTRACE_ANALYSIS_GROUPS_H
+#define GRTRACE_ANALYSIS_GROUPS_H
+
+#include "analysis/histogram.h"
+#include "analysis/model.h"
+#include "util/hash.h"
+
+/* When the table is full, its lighter half folds into one row. */
+#define MAX_GROUPS 2048
+
+enum grouping {
+	BY_RING,
+	BY_ENGINE,
+	BY_CONTEXT,
+	BY_PROCESS,
+	GROUPINGS,
+};
+
+struct group_culprit {
+	u64 key;
+	u64 delay;
+	struct owner owner;
+};
+
+struct group {
+	struct hash_node node;
+	bool is_other;
+
+	/* As the latest job has them; the grouping says which are common to all. */
+	const struct ring *ring;
+	u32 ctx;
+	u16 engine;
+	struct owner owner;
+
+	u64 jobs;
+	u64 incomplete;
+	u64 labels[LABELS];
+	u64 busy;
+	u64 present; /* the time that its jobs spent between arrival and leaving */
+	u32 peak_depth;
+	bool busy_known;
+	bool busy_estimated;
+
+	/* The rest leaves incomplete jobs out. */
+	u32 qualities; /* a bit for each that occurred */
+	u32 known; /* a bit for each timing that some job had */
+	u32 estimates;
+	u64 sum[TIMINGS];
+	u64 host_untraced; /* the part of wait_host that may be an unseen dependency */
+	struct histogram percentiles[MAIN_TIMINGS];
+	struct grtrace_job *worst_tail;
+	struct group_culprit *culprits; /* the first MAX_CULPRITS that occurred */
+};
+
+struct groups {
+	enum grouping grouping;
+	bool with_percentiles;
+	u64 folded;
+	struct hash table;
+	size_t count;
+	struct group *rows[MAX_GROUPS + 1];
+	struct group other;
+};
+
+/* A job's part in the time range that is reported. */
+struct job_share {
+	bool counted; /* it arrived within the range */
+	s64 busy;
+	s64 present;
+};
+
+int groups_init(struct groups *groups, enum grouping grouping, bool with_percentiles);
+void groups_destroy(struct groups *groups);
+int groups_add(struct groups *groups, const struct grtrace_job *job, const struct job_share *share);
+
+/* Puts the rows in order, the heaviest first and (other) last. Add no job after this. */
+void groups_finish(struct groups *groups);
+
+/* The process that delayed this one most, or NULL. */
+const struct group_culprit *group_main_culprit(const struct group *group);
+
+#endif /* GRTRACE_ANALYSIS_GROUPS_H */

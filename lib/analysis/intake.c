@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Ties each record to its job, in order of arrival. */
+#include "analysis/tracker.h"
+
+static u64 job_hash(const struct ring_state *ring, u32 ctx, u32 seqno)
+{
+	return hash_pair(ring->ring.number, (u64)ctx << 32 | seqno);
+}
+
+static struct open_job *find_job(struct grtrace_analysis *analysis, const struct ring_state *ring,
+				 const struct grtrace_job_ref *ref)
+{
+	u64 hash = job_hash(ring, ref->ctx, ref->seqno);
+	struct open_job *job;
+
+	hash_for_each_match(job, &analysis->jobs, hash) {
+		if (job->ring == ring && job->ctx == ref->ctx && job->seqno == ref->seqno)
+			break;
+	}
+	return job;
+}
+
+static const struct past_job *find_past_job(const struct grtrace_analysis *analysis,
+					    const struct ring_state *ring,
+					    const struct grtrace_job_ref *ref)
+{
+	struct history_walk walk = history_walk(&analysis->history, ref->ctx, ref->seqno);
+	const struct past_job *past;
+
+	do {
+		past = history_next(&analysis->history, &walk);
+	} while (past && past->ring != &ring->ring);
+	return past;
+}
+
+static struct open_job *add_job(struct grtrace_analysis *analysis, struct ring_state *ring,
+				const struct grtrace_job_ref *ref, u32 generation)
+{
+	struct context *context = context_get(analysis, ring, ref->ctx);
+	struct open_job *job = context ? checked(analysis, pool_get(&analysis->job_pool)) : NULL;
+
+	if (!job)
+		return NULL;
+
+	*job = (struct open_job){
+		.context = context,
+		.ring = ring,
+		.ctx = ref->ctx,
+		.seqno = ref->seqno,
+		.generation = generation,
+		.time = { NA, NA, NA, NA, NA, NA },
+		.engine = ref->engine,
+		.error = NA,
+		.findable = true,
+		.arrived = NA,
+		.estimated_start = NA,
+	};
+	list_init(&job->submitted_link);
+	list_init(&job->running_link);
+	hash_add(&analysis->jobs, &job->node, job_hash(ring, ref->ctx, ref->seqno));
+	return job;
+}
+
+static void queue_step(struct grtrace_analysis *analysis, struct open_job *job, u32 type, s64 time)
+{
+	job->steps++;
+	progress_queue(analysis, (struct step){ .time = time, .subject = job, .type = type });
+}
+
+/* Whether a record with an open job's key belongs to a new job. */
+static bool reuses_key(const struct open_job *job, u32 type, s64 time)
+{
+	s64 over = MAX(job->time[STAGE_COMPLETE], MAX(job->time[STAGE_IRQ], job->time[STAGE_END]));
+
+	if (type == GRTRACE_COMMIT && job->time[STAGE_COMMIT] != NA)
+		return time != job->time[STAGE_COMMIT];
+	return type <= GRTRACE_START && over != NA && time > over;
+}
+
+static struct open_job *job_for(struct grtrace_analysis *analysis, struct ring_state *ring,
+				const struct grtrace_rec_job *rec, s64 time)
+{
+	struct open_job *job = find_job(analysis, ring, &rec->job);
+	u32 type = rec->hdr.type, generation = 1;
+	const struct past_job *past;
+
+	if (job && likely(!reuses_key(job, type, time)))
+		return job;
+
+	if (job) {
+		hash_remove(&analysis->jobs, &job->node);
+		job->findable = false;
+		generation += job->generation;
+		queue_step(analysis, job, STEP_KEY_REUSED, MAX(time, analysis->clock));
+	} else if (unlikely(past = find_past_job(analysis, ring, &rec->job))) {
+		if (past->segment == analysis->facts.count[GRTRACE_COUNT_SEGMENTS] &&
+		    (type > GRTRACE_START || time < past->time)) {
+			analysis->facts.count[GRTRACE_COUNT_LATE_EVENTS]++;
+			return NULL;
+		}
+		generation += past->generation;
+	}
+	if (unlikely(analysis->job_pool.in_use >= MAX_OPEN_JOBS))
+		progress_evict(analysis);
+	return add_job(analysis, ring, &rec->job, generation);
+}
+
+/* Refusing a stage that contradicts another is what keeps timings from going negative. */
+static bool set_stage(struct open_job *job, enum stage stage, s64 time)
+{
+	if (job->time[stage] != NA)
+		return false;
+
+	for (enum stage other = 0; other < STAGES; other++) {
+		s64 known = job->time[other];
+
+		if (known == NA || (other < stage ? known <= time : known >= time))
+			continue;
+		/* A fence that is polled may signal before its interrupt comes. */
+		if (MIN(stage, other) == STAGE_IRQ)
+			continue;
+		job->flawed = true;
+		return false;
+	}
+	job->time[stage] = time;
+	job->ring->ring.seen |= BIT(stage);
+	return true;
+}
+
+static void set_owner(struct open_job *job, const struct grtrace_rec_commit *commit)
+{
+	struct owner *owner = &job->owner;
+
+	owner->pid = commit->task.pid;
+	owner->tid = commit->task.tid;
+	owner->flags = commit->base.job.flags;
+	copy_name(owner->comm, commit->task.comm);
+	copy_name(owner->thread, commit->task.thread);
+	if (unlikely(!owner_is_known(&job->context->owner)))
+		job->context->owner = *owner;
+}
+
+struct note *job_add_note(struct grtrace_analysis *analysis, struct open_job *job)
+{
+	struct note *note = NULL;
+
+	if (job->note_count < MAX_NOTES_PER_JOB && analysis->note_pool.in_use < MAX_NOTES)
+		note = checked(analysis, pool_get(&analysis->note_pool));
+	if (!note) {
+		job->flawed = true;
+		return NULL;
+	}
+	*note = (struct note){ .next = job->notes };
+	job->notes = note;
+	job->note_count++;
+	return note;
+}
+
+static void add_dependency(struct grtrace_analysis *analysis, struct open_job *job,
+			   const struct grtrace_rec_dependency *rec)
+{
+	struct note *note = job_add_note(analysis, job);
+
+	analysis->has_dependencies = true;
+	if (note) {
+		note->ctx = rec->on_ctx;
+		note->seqno = rec->on_seqno;
+	}
+}
+
+/* Returns whether progress.c has to hear of the record. */
+static bool apply(struct grtrace_analysis *analysis, struct open_job *job,
+		  const struct grtrace_rec_job *rec, s64 time)
+{
+	const struct grtrace_rec_error *error = (const void *)rec;
+
+	switch (rec->hdr.type) {
+	case GRTRACE_COMMIT:
+		set_owner(job, (const void *)rec);
+		if (!set_stage(job, STAGE_COMMIT, time))
+			return false;
+		if (job->ring->ring.flags & GRTRACE_RING_COMMIT_SUBMITS)
+			set_stage(job, STAGE_SUBMIT, time);
+		return true;
+	case GRTRACE_SUBMIT ... GRTRACE_COMPLETE:
+		return set_stage(job, rec->hdr.type - GRTRACE_COMMIT, time);
+	case GRTRACE_DEPENDENCY:
+		add_dependency(analysis, job, (const void *)rec);
+		break;
+	case GRTRACE_ERROR:
+		job->error = (int8_t)(error->kind <= GRTRACE_ERROR_FAULT ? error->kind : 0);
+		job->faults |= error->kind == GRTRACE_ERROR_FAULT;
+		break;
+	case GRTRACE_VM_FAULT:
+		job->faults = 1;
+		break;
+	default:
+		return true;
+	}
+	/* Only a step puts a job on the lists that it is later retired from. */
+	return job->arrived == NA && !job->steps;
+}
+
+void intake_take(struct grtrace_analysis *analysis, const struct grtrace_record *record)
+{
+	const struct grtrace_rec_ctx_switch *ctx_switch = (const void *)record;
+	const struct grtrace_rec_job *rec = (const void *)record;
+	struct ring_state *ring = ring_get(analysis, record_ring(record));
+	struct open_job *job;
+	s64 time;
+
+	if (unlikely(!ring)) {
+		analysis->facts.count[GRTRACE_COUNT_UNTRACKED_EVENTS]++;
+		return;
+	}
+	if (unlikely(record->type == GRTRACE_CTX_SWITCH)) {
+		struct step step = { (s64)record->ts, 0, ring, record->type, ctx_switch->from };
+
+		if (ctx_switch->preempt)
+			progress_queue(analysis, step);
+		return;
+	}
+
+	/* A stage cannot be later than the record that tells of it. */
+	time = (s64)(rec->at ? MIN(rec->at, record->ts) : record->ts);
+	job = job_for(analysis, ring, rec, time);
+	if (!job || !apply(analysis, job, rec, time))
+		return;
+	if (unlikely(!ring->ring.engine))
+		ring->ring.engine = rec->job.engine;
+	analysis->facts.count[GRTRACE_COUNT_LATE_EVENTS] += time < analysis->clock;
+	queue_step(analysis, job, record->type, time);
+}

@@ -1,0 +1,156 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the analysis finds: rings, finished jobs and facts about the trace. */
+#ifndef GRTRACE_ANALYSIS_MODEL_H
+#define GRTRACE_ANALYSIS_MODEL_H
+
+#include "format/schema.h"
+
+enum stage {
+	STAGE_COMMIT,
+	STAGE_SUBMIT,
+	STAGE_START,
+	STAGE_END,
+	STAGE_IRQ,
+	STAGE_COMPLETE,
+	STAGES,
+};
+
+#define ENDING_STAGES (BIT(STAGE_END) | BIT(STAGE_IRQ) | BIT(STAGE_COMPLETE))
+
+#define TIMINGS (GRTRACE_WAIT_RING + 1)
+#define MAIN_TIMINGS (GRTRACE_T_GPU_WAIT + 1)
+#define LABELS (GRTRACE_LABEL_INCOMPLETE + 1)
+#define COUNTERS (GRTRACE_COUNT_SEGMENTS + 1)
+
+/* Lasts as long as the analysis. */
+struct ring {
+	u32 id;
+	u32 number; /* unique, although the trace may reuse @id */
+	u16 engine;
+	u16 kind;
+	u16 flags;
+	u16 expected; /* stages that it is declared to give */
+	u16 seen; /* stages that it has given */
+	bool declared;
+	char name[GRTRACE_RING_NAME_LEN + 1];
+	char driver[25];
+	char device[33];
+};
+
+static inline bool ring_gives(const struct ring *ring, unsigned int stages)
+{
+	return (ring->expected | ring->seen) & stages;
+}
+
+struct owner {
+	u32 pid; /* 0 if unknown */
+	u32 tid;
+	u16 flags; /* enum grtrace_job_flag */
+	char comm[GRTRACE_COMM_LEN + 1];
+	char thread[GRTRACE_COMM_LEN + 1];
+};
+
+static inline bool owner_is_known(const struct owner *owner)
+{
+	return owner->pid || owner->comm[0] || (owner->flags & GRTRACE_JOB_KERNEL);
+}
+
+/* Equal for the jobs of one process; 0 for those of unknown origin. */
+u64 owner_key(const struct owner *owner);
+
+/* Another process's part in a job's wait_other. */
+struct culprit {
+	const struct owner *owner;
+	s64 delay;
+};
+
+#define MAX_CULPRITS 8
+
+/* A job that has left the analysis. Pointers other than @ring last for the callback. */
+struct grtrace_job {
+	const struct ring *ring;
+	u32 ctx;
+	u32 seqno;
+	u32 generation; /* 1, or more for a reused key */
+	u16 engine;
+	struct owner owner;
+
+	s64 time[STAGES]; /* START and END may be estimates */
+	s64 timing[TIMINGS];
+	u32 estimates; /* a bit for each timing */
+	u32 labels;
+	enum grtrace_quality quality;
+	bool end_measured;
+	bool incomplete; /* whether or not that label is switched off */
+	bool wait_untraced; /* it may have waited for a fence that the trace does not show */
+
+	s64 arrived; /* its first event */
+	s64 left; /* its last, or when it was given up */
+	s64 busy; /* the ring's time that was its own; no two jobs share an instant */
+	u32 depth; /* jobs on its ring as it arrived, itself included */
+
+	s64 usual_exec; /* for exec-tail: the P90 that it was held against */
+	u32 sync_spans;
+	u32 preemptions;
+	u32 faults;
+	s32 error; /* enum grtrace_error_kind, or NA */
+
+	/* For a job that is still executing as the trace ends; else NA and 0. */
+	s64 running_for;
+	u32 victims;
+	struct owner first_victim;
+
+	u32 culprit_count;
+	struct culprit *culprits;
+};
+
+static inline s64 job_completion(const struct grtrace_job *job)
+{
+	return job->time[STAGE_COMPLETE] != NA ? job->time[STAGE_COMPLETE] : job->time[STAGE_IRQ];
+}
+
+/* How long the ring had the job, be it finished or not. */
+static inline s64 job_held_ring(const struct grtrace_job *job)
+{
+	return MAX(job->running_for, job->timing[GRTRACE_T_EXEC]);
+}
+
+/* A copy that outlives the callback. */
+static inline void job_copy(struct grtrace_job *to, const struct grtrace_job *from)
+{
+	*to = *from;
+	to->culprit_count = 0;
+	to->culprits = NULL;
+}
+
+/* For sums, where an unknown counts as nothing. */
+static inline s64 or_zero(s64 value)
+{
+	return value == NA ? 0 : value;
+}
+
+#define SIZE_BUCKETS 17
+
+struct trace_facts {
+	u64 count[COUNTERS];
+	u64 by_type[KNOWN_TYPES];
+	u64 by_size[SIZE_BUCKETS]; /* payloads of 0 bytes, of 1, of 2 to 3, of 4 to 7... */
+	u64 written; /* events, not counting records about the stream */
+	u64 lost_by_reason[GRTRACE_LOSS_SUSPEND];
+	u64 suspends;
+	s64 first_ts; /* NA before the first record */
+	u32 clock;
+	char source[17];
+	char kernel[65];
+};
+
+const struct trace_facts *analysis_facts(const struct grtrace_analysis *analysis);
+
+/* @fn hears of each segment's extent after its last job, with the job callback's data. */
+void analysis_on_segment(struct grtrace_analysis *analysis,
+			 void (*fn)(s64 begin, s64 end, void *data));
+
+struct rules;
+void analysis_use_rules(struct grtrace_analysis *analysis, const struct rules *rules);
+
+#endif /* GRTRACE_ANALYSIS_MODEL_H */

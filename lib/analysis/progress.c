@@ -1,0 +1,453 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Follows each ring through time: which jobs it holds, which one it executes,
+ * and when a job must have started if the trace does not say.
+ */
+#include "analysis/tracker.h"
+
+/* How far back a search goes among jobs that were overtaken and still live. */
+#define MAX_OVERTAKEN 64
+
+static bool is_measured(const struct open_job *job)
+{
+	return job->time[STAGE_START] != NA;
+}
+
+static struct open_job *first_submitted(struct ring_state *ring)
+{
+	return list_first(&ring->submitted, struct open_job, submitted_link);
+}
+
+/*
+ * The earliest submitted of the jobs that are executing. Where starts are
+ * measured, a job without one counts only once it is @ending.
+ */
+static struct open_job *occupant(struct ring_state *ring, struct open_job *ending)
+{
+	struct open_job *job = list_first(&ring->running, struct open_job, running_link);
+
+	if (job)
+		return job;
+	if (!ring_gives(&ring->ring, BIT(STAGE_START)))
+		return first_submitted(ring);
+	return ending && ending->submitted && !is_measured(ending) ? ending : NULL;
+}
+
+static void charge(struct grtrace_analysis *analysis, struct open_job *job, s64 begin, s64 end)
+{
+	struct ring_state *ring = job->ring;
+	struct tenant *tenant = context_tenant(analysis, job->context);
+	s64 needed_from = container_of(ring->open.next, struct open_job, open_link)->arrived;
+
+	begin = MAX(begin, ring->settled);
+	if (begin >= end || !tenant)
+		return;
+
+	if (timeline_add(&ring->busy, begin, end, needed_from, &analysis->span_budget) ||
+	    timeline_add(&tenant->busy, begin, end, needed_from, &analysis->span_budget))
+		analysis->out_of_memory = true;
+	job->busy += end - begin;
+	ring->settled = end;
+	list_remove(&tenant->link);
+	list_insert_after(&ring->tenants, &tenant->link);
+}
+
+/* Gives the ring's time up to @now to the job that has been occupying it. */
+static void settle(struct grtrace_analysis *analysis, struct ring_state *ring,
+		   struct open_job *ending, s64 now)
+{
+	struct open_job *job = occupant(ring, ending);
+
+	if (job)
+		charge(analysis, job, job->time[is_measured(job) ? STAGE_START : STAGE_SUBMIT],
+		       now);
+}
+
+static void arrive(struct grtrace_analysis *analysis, struct open_job *job, s64 time)
+{
+	struct ring_state *ring = job->ring;
+
+	job->arrived = time;
+	job->depth = ++ring->depth;
+	list_append(&ring->open, &job->open_link);
+	list_append(&job->context->jobs, &job->context_link);
+	ring->open_count++;
+	if (!analysis->fullest || ring->open_count > analysis->fullest->open_count)
+		analysis->fullest = ring;
+}
+
+static void submit(struct open_job *job)
+{
+	struct context *context = job->context;
+	const struct open_job *earlier = list_entry(&context->jobs, job->context_link.prev,
+						    struct open_job, context_link);
+
+	if (job->submitted || job->ended || job->time[STAGE_SUBMIT] == NA)
+		return;
+
+	job->submitted = true;
+	job->order = ++job->ring->submissions;
+	list_append(&job->ring->submitted, &job->submitted_link);
+
+	job->context_ready = context->retired_submit;
+	if (earlier && earlier->submitted)
+		job->context_ready = MAX(earlier->time[STAGE_SUBMIT], earlier->context_ready);
+	else if (earlier && !earlier->ended)
+		job->context_ready = job->time[STAGE_SUBMIT];
+}
+
+static void start(struct grtrace_analysis *analysis, struct open_job *job, s64 time)
+{
+	struct list *running = &job->ring->running;
+	struct list *place = running->prev;
+
+	if (job->ended)
+		return;
+
+	settle(analysis, job->ring, NULL, time);
+	if (!job->order)
+		job->order = ++job->ring->submissions;
+	for (int i = 0; i < MAX_OVERTAKEN && place != running; i++) {
+		if (container_of(place, struct open_job, running_link)->order < job->order)
+			break;
+		place = place->prev;
+	}
+	list_insert_after(place, &job->running_link);
+}
+
+/* Takes a job off the hardware. Those behind it start no earlier than @floor. */
+static void leave_ring(struct open_job *job, s64 floor)
+{
+	struct ring_state *ring = job->ring;
+
+	if (!list_empty(&job->submitted_link)) {
+		struct open_job *next = container_of(job->submitted_link.next, struct open_job,
+						     submitted_link);
+
+		if (job->submitted_link.prev == &ring->submitted)
+			ring->head_ended = MAX(ring->head_ended, floor);
+		else if (job->submitted_link.next != &ring->submitted)
+			next->floor = MAX(next->floor, floor);
+	}
+	list_remove(&job->submitted_link);
+	list_remove(&job->running_link);
+	ring->depth--;
+}
+
+static void release(struct grtrace_analysis *analysis, struct open_job *job, bool given_up,
+		    const struct unfinished *unfinished)
+{
+	if (!job->ended)
+		leave_ring(job, job->floor);
+	if (job->submitted)
+		job->context->retired_submit = MAX(job->context->retired_submit,
+						   job->time[STAGE_SUBMIT]);
+	list_remove(&job->open_link);
+	list_remove(&job->context_link);
+	job->ring->open_count--;
+	retire_job(analysis, job, given_up, unfinished);
+}
+
+/* Gives @earlier up, if its being overtaken by @job shows that its end was missed. */
+static bool close_if_missed(struct grtrace_analysis *analysis, struct open_job *earlier,
+			    struct open_job *job)
+{
+	/* Of an undeclared ring we do not know that it runs one job at a time. */
+	if (earlier->steps || (job->ring->ring.kind == GRTRACE_RING_UNKNOWN &&
+			       is_measured(earlier) && !earlier->ended))
+		return false;
+
+	if (!list_empty(&earlier->submitted_link) && earlier->order < job->order &&
+	    !is_measured(job))
+		job->rests_on_lost = true;
+	release(analysis, earlier, true, NULL);
+	return true;
+}
+
+/* @list holds @job through the member at @offset. Goes from the oldest on. */
+static void close_missed_on(struct grtrace_analysis *analysis, struct list *list, size_t offset,
+			    struct open_job *job)
+{
+	struct list *own = (struct list *)((char *)job + offset);
+	struct list *next;
+	int kept = 0;
+
+	for (struct list *link = list->next; link != own && kept < MAX_OVERTAKEN; link = next) {
+		next = link->next;
+		kept += !close_if_missed(analysis, (struct open_job *)((char *)link - offset), job);
+	}
+}
+
+static void close_missed(struct grtrace_analysis *analysis, struct open_job *job)
+{
+	unsigned int kind = job->ring->ring.kind;
+
+	/* A job seen only as it ends is older than the others, though it arrived last. */
+	if (kind == GRTRACE_RING_UNORDERED || (!job->order && job->time[STAGE_COMMIT] == NA))
+		return;
+	if (job->submitted && kind != GRTRACE_RING_QUEUE)
+		close_missed_on(analysis, &job->ring->submitted,
+				offsetof(struct open_job, submitted_link), job);
+	if (job->time[STAGE_COMMIT] != NA)
+		close_missed_on(analysis, &job->context->jobs,
+				offsetof(struct open_job, context_link), job);
+}
+
+/* The later of SUBMIT and the latest end so far of a job submitted before it. */
+static s64 estimate_start(struct open_job *job)
+{
+	struct ring_state *ring = job->ring;
+	const struct list *link = &job->submitted_link;
+	s64 start = job->time[STAGE_SUBMIT];
+
+	if (ring->ring.kind == GRTRACE_RING_UNORDERED)
+		return start;
+
+	start = MAX(start, ring->head_ended);
+	for (int i = 0; i < MAX_OVERTAKEN && link != &ring->submitted; i++, link = link->prev)
+		start = MAX(start, container_of(link, struct open_job, submitted_link)->floor);
+	return start;
+}
+
+/* It was submitted before the trace began or in a loss, so ahead of the others. */
+static void end_unsubmitted(struct grtrace_analysis *analysis, struct open_job *job, s64 time)
+{
+	struct ring_state *ring = job->ring;
+	const struct open_job *behind = first_submitted(ring);
+
+	if (!behind || ring->ring.kind == GRTRACE_RING_UNORDERED || !list_empty(&ring->running))
+		return;
+	charge(analysis, job, behind->time[STAGE_SUBMIT], time);
+	ring->head_ended = MAX(ring->head_ended, time);
+}
+
+static void end_sync_wait(struct grtrace_analysis *analysis, struct open_job *job, s64 time)
+{
+	struct note *note;
+
+	time = MAX(time, job->sync_since);
+	job->sync_depth = 0;
+	job->sync_total += time - job->sync_since;
+	/* Only a span from before SUBMIT can overlap wait_dep. */
+	if (job->sync_since >= job->time[STAGE_SUBMIT])
+		return;
+	note = job_add_note(analysis, job);
+	if (note) {
+		note->is_span = true;
+		note->begin = job->sync_since;
+		note->end = time;
+	}
+}
+
+static void end(struct grtrace_analysis *analysis, struct open_job *job, s64 time)
+{
+	if (job->ended)
+		return;
+
+	close_missed(analysis, job);
+	if (job->submitted && !is_measured(job))
+		job->estimated_start = MIN(estimate_start(job), time);
+	if (job->order)
+		settle(analysis, job->ring, job, time);
+	else
+		end_unsubmitted(analysis, job, time);
+	if (job->sync_depth)
+		end_sync_wait(analysis, job, time);
+	leave_ring(job, time);
+	job->ended = true;
+}
+
+static void take_job_step(struct grtrace_analysis *analysis, struct open_job *job, u32 type,
+			  s64 time)
+{
+	switch (type) {
+	case GRTRACE_COMMIT:
+		if (job->ring->ring.flags & GRTRACE_RING_COMMIT_SUBMITS)
+			submit(job);
+		break;
+	case GRTRACE_SUBMIT:
+		submit(job);
+		break;
+	case GRTRACE_START:
+		start(analysis, job, time);
+		break;
+	case GRTRACE_IRQ:
+		if (job->time[STAGE_END] == NA && job->time[STAGE_COMPLETE] == NA)
+			end(analysis, job, time);
+		break;
+	case GRTRACE_END:
+	case GRTRACE_COMPLETE:
+		end(analysis, job, time);
+		break;
+	case GRTRACE_SYNC_WAIT_ENTER:
+		job->sync_spans += job->sync_spans < UINT16_MAX;
+		if (!job->sync_depth)
+			job->sync_since = time;
+		job->sync_depth += job->sync_depth < UINT16_MAX;
+		break;
+	case GRTRACE_SYNC_WAIT_EXIT:
+		if (job->sync_depth == 1)
+			end_sync_wait(analysis, job, time);
+		else if (job->sync_depth)
+			job->sync_depth--;
+		break;
+	default:
+		break;
+	}
+}
+
+static bool awaits_completion(const struct open_job *job)
+{
+	return (job->ring->ring.expected & BIT(STAGE_COMPLETE)) && job->time[STAGE_COMPLETE] == NA;
+}
+
+static void advance_job(struct grtrace_analysis *analysis, const struct step *step)
+{
+	struct open_job *job = step->subject;
+
+	if (job->arrived == NA)
+		arrive(analysis, job, step->time);
+	take_job_step(analysis, job, step->type, step->time);
+	if (--job->steps)
+		return;
+	if (job->ended && !awaits_completion(job))
+		release(analysis, job, false, NULL);
+	else if (!job->findable)
+		release(analysis, job, true, NULL);
+}
+
+/* The switch names a context; the job is the oldest that it has on the ring. */
+static void preempt(struct grtrace_analysis *analysis, struct ring_state *ring, u32 ctx)
+{
+	struct context *context = context_find(analysis, ring, ctx);
+	struct open_job *job;
+	int passed = 0;
+
+	if (!context)
+		return;
+	list_for_each_entry(job, &context->jobs, context_link) {
+		if (job->order && !job->ended) {
+			job->preemptions += job->preemptions < UINT16_MAX;
+			return;
+		}
+		if (++passed == MAX_OVERTAKEN)
+			return;
+	}
+}
+
+static void take_step(struct grtrace_analysis *analysis, const struct step *step)
+{
+	analysis->clock = MAX(analysis->clock, step->time);
+	switch (step->type) {
+	case STEP_LOSS_OPENS:
+		analysis->losses_open++;
+		break;
+	case STEP_LOSS_CLOSES:
+	case STEP_LOSSES_CLOSE:
+		if (step->type == STEP_LOSSES_CLOSE)
+			analysis->losses_open = 0;
+		analysis->losses_open -= analysis->losses_open > 0;
+		analysis->loss_closed = analysis->clock;
+		break;
+	case GRTRACE_CTX_SWITCH:
+		preempt(analysis, step->subject, step->argument);
+		break;
+	default:
+		advance_job(analysis, step);
+	}
+}
+
+/* Takes the steps before @until, and more if the queue is nearly full. */
+void progress_advance(struct grtrace_analysis *analysis, s64 until)
+{
+	struct reorder *reorder = &analysis->reorder;
+	struct step step;
+
+	while (reorder_pop(reorder,
+			   reorder_size(reorder) > REORDER_CAPACITY - STEPS_PER_RECORD ? INT64_MAX :
+											 until,
+			   &step))
+		take_step(analysis, &step);
+}
+
+/* Gives up an old job, as too many are open. */
+void progress_evict(struct grtrace_analysis *analysis)
+{
+	struct ring_state *ring = analysis->fullest;
+	struct open_job *job;
+
+	/* The hint goes stale as that ring empties. Most rings' jobs have no steps. */
+	for (u32 tried = 0; ring && tried < analysis->ring_count; tried++) {
+		list_for_each_entry(job, &ring->open, open_link) {
+			if (job->steps)
+				continue;
+			analysis->facts.count[GRTRACE_COUNT_EVICTED_JOBS]++;
+			analysis->fullest = ring;
+			release(analysis, job, true, NULL);
+			return;
+		}
+		ring = container_of(ring->link.next == &analysis->all_rings ?
+					    analysis->all_rings.next :
+					    ring->link.next,
+				    struct ring_state, link);
+	}
+}
+
+/* When the job began, if it is the one that the ring would be executing. */
+static s64 executing_since(const struct open_job *job, const struct open_job *head)
+{
+	const struct ring_state *ring = job->ring;
+
+	if (job->ended || !ring_gives(&ring->ring, ENDING_STAGES))
+		return NA;
+	if (is_measured(job))
+		return job->time[STAGE_START];
+	if (job->submitted && ring->ring.kind == GRTRACE_RING_UNORDERED)
+		return job->time[STAGE_SUBMIT];
+	return job == head ? MAX(job->time[STAGE_SUBMIT], ring->head_ended) : NA;
+}
+
+static const struct open_job *first_victim(struct ring_state *ring, const struct open_job *job)
+{
+	const struct open_job *victim = list_entry(&ring->submitted, job->submitted_link.next,
+						   struct open_job, submitted_link);
+
+	if (job->submitted && victim)
+		return victim;
+	return list_entry(&ring->open, job->open_link.next, struct open_job, open_link);
+}
+
+static void empty_ring(struct grtrace_analysis *analysis, struct ring_state *ring, s64 end)
+{
+	struct open_job *head = list_empty(&ring->running) ? first_submitted(ring) : NULL;
+	struct open_job *job = occupant(ring, head);
+
+	if (job && ring_gives(&ring->ring, ENDING_STAGES) && !job_spans_loss(analysis, job))
+		settle(analysis, ring, head, end);
+
+	while (!list_empty(&ring->open)) {
+		struct unfinished unfinished = {};
+
+		job = container_of(ring->open.next, struct open_job, open_link);
+		unfinished.since = executing_since(job, head);
+		if (ring->ring.kind != GRTRACE_RING_UNORDERED && unfinished.since != NA) {
+			unfinished.first_victim = first_victim(ring, job);
+			unfinished.victims = unfinished.first_victim ? ring->depth - 1 : 0;
+		}
+		release(analysis, job, false, unfinished.since != NA ? &unfinished : NULL);
+	}
+}
+
+/* Call with no step queued. */
+void progress_end_segment(struct grtrace_analysis *analysis, s64 end)
+{
+	struct ring_state *ring;
+
+	analysis->clock = MAX(analysis->clock, end);
+	list_for_each_entry(ring, &analysis->all_rings, link)
+		empty_ring(analysis, ring, analysis->clock);
+	rings_forget_segment(analysis);
+	analysis->clock = 0;
+	analysis->losses_open = 0;
+	analysis->loss_closed = NA;
+}

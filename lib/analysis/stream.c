@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The stream as a whole: its segments, its losses and what it says of itself. */
+#include "analysis/tracker.h"
+
+static void queue_loss_step(struct grtrace_analysis *analysis, u32 type, s64 time)
+{
+	progress_queue(analysis, (struct step){ .time = time, .type = type });
+}
+
+static void queue_whole_loss(struct grtrace_analysis *analysis, s64 since, s64 until)
+{
+	queue_loss_step(analysis, STEP_LOSS_OPENS, since);
+	queue_loss_step(analysis, STEP_LOSS_CLOSES, until);
+}
+
+static void count_lost(struct trace_facts *facts, unsigned int reason, u64 count)
+{
+	facts->count[GRTRACE_COUNT_LOST_EVENTS] += count;
+	facts->lost_by_reason[reason < GRTRACE_LOSS_SUSPEND ? reason : GRTRACE_LOSS_BUFFER] +=
+		count;
+}
+
+static void forget_cpus(struct segment *segment)
+{
+	memset(segment->cpus, 0, segment->cpu_count * sizeof(segment->cpus[0]));
+	segment->cpu_count = 0;
+}
+
+/* The gaps in the numbers that follow are this same loss, as is any that was open. */
+static void take_damage(struct grtrace_analysis *analysis, const struct grtrace_rec_loss *loss)
+{
+	struct segment *segment = &analysis->segment;
+
+	forget_cpus(segment);
+	segment->numbered += loss->count;
+	segment->losses_open = 0;
+	queue_loss_step(analysis, STEP_LOSSES_CLOSE, (s64)loss->hdr.ts);
+}
+
+static void take_loss(struct grtrace_analysis *analysis, const struct grtrace_rec_loss *loss)
+{
+	struct segment *segment = &analysis->segment;
+	s64 now = (s64)loss->hdr.ts;
+	s64 since = loss->since ? (s64)MIN(loss->since, loss->hdr.ts) : now;
+
+	count_lost(&analysis->facts, loss->reason, loss->count);
+	if (loss->reason == GRTRACE_LOSS_SUSPEND)
+		analysis->facts.suspends++;
+	else if (!loss->count && loss->phase == GRTRACE_LOSS_WHOLE)
+		analysis->facts.count[GRTRACE_COUNT_UNSIZED_LOSSES]++;
+
+	if (loss->phase == GRTRACE_LOSS_OPENS) {
+		segment->losses_open++;
+		queue_loss_step(analysis, STEP_LOSS_OPENS, since);
+	} else if (loss->phase == GRTRACE_LOSS_CLOSES && segment->losses_open) {
+		segment->losses_open--;
+		queue_loss_step(analysis, STEP_LOSS_CLOSES, now);
+	} else {
+		queue_whole_loss(analysis, since, now);
+	}
+	if (loss->reason == GRTRACE_LOSS_DAMAGE)
+		take_damage(analysis, loss);
+}
+
+/* A gap in a CPU's numbers is a loss, whether or not a record tells of it. */
+static void check_numbers(struct grtrace_analysis *analysis, const struct grtrace_record *rec,
+			  u64 told)
+{
+	struct segment *segment = &analysis->segment;
+	struct cpu_sequence *cpu;
+	u32 gap;
+
+	if (!segment->first_gseq || rec->gseq < segment->first_gseq)
+		segment->first_gseq = rec->gseq;
+	segment->last_gseq = MAX(segment->last_gseq, rec->gseq);
+	segment->numbered++;
+	if (rec->cpu >= MAX_CPUS)
+		return;
+
+	cpu = &segment->cpus[rec->cpu];
+	gap = rec->cseq - cpu->cseq - 1;
+	/* A step back is a repeated or misplaced record, not four billion lost ones. */
+	if (unlikely(gap > told && cpu->known && gap <= INT32_MAX)) {
+		count_lost(&analysis->facts, GRTRACE_LOSS_DAMAGE, gap - told);
+		segment->numbered += gap - told;
+		queue_whole_loss(analysis, MIN(cpu->ts, (s64)rec->ts), (s64)rec->ts);
+	}
+	if (!cpu->known || gap <= INT32_MAX)
+		*cpu = (struct cpu_sequence){ (s64)rec->ts, rec->cseq, true };
+	segment->cpu_count = MAX(segment->cpu_count, rec->cpu + 1);
+}
+
+void stream_end_segment(struct grtrace_analysis *analysis)
+{
+	struct segment *segment = &analysis->segment;
+	u64 numbers = segment->first_gseq ? segment->last_gseq - segment->first_gseq + 1 : 0;
+
+	if (!segment->open)
+		return;
+
+	progress_advance(analysis, INT64_MAX);
+	if (segment->losses_open)
+		analysis->facts.count[GRTRACE_COUNT_UNSIZED_LOSSES]++;
+	/* Another CPU's file was left out, and any completion may be in it. */
+	if (numbers > segment->numbered) {
+		analysis->facts.count[GRTRACE_COUNT_MISSING_EVENTS] += numbers - segment->numbered;
+		analysis->losses_open++;
+	}
+	progress_end_segment(analysis, segment->end);
+	if (analysis->on_segment)
+		analysis->on_segment(segment->begin, segment->end, analysis->data);
+
+	forget_cpus(segment);
+	memset(segment, 0, offsetof(struct segment, cpus));
+}
+
+static void place_in_segment(struct grtrace_analysis *analysis, s64 ts, u64 session_id)
+{
+	struct segment *segment = &analysis->segment;
+	struct trace_facts *facts = &analysis->facts;
+
+	if (unlikely(ts < segment->end - REORDER_WINDOW ||
+		     (session_id && segment->session_id && session_id != segment->session_id)))
+		stream_end_segment(analysis);
+	if (unlikely(!segment->open || ts < segment->begin)) {
+		facts->count[GRTRACE_COUNT_SEGMENTS] += !segment->open;
+		segment->open = true;
+		segment->begin = ts;
+		if (facts->count[GRTRACE_COUNT_SEGMENTS] == 1)
+			facts->first_ts = ts;
+	}
+	segment->end = MAX(segment->end, ts);
+	if (session_id)
+		segment->session_id = session_id;
+}
+
+static void count_event(struct trace_facts *facts, const struct grtrace_record *rec)
+{
+	u32 payload = rec->size - sizeof(*rec);
+
+	facts->written++;
+	facts->by_size[payload ? 32 - __builtin_clz(payload) : 0]++;
+}
+
+void stream_take(struct grtrace_analysis *analysis, const struct grtrace_record *rec,
+		 const struct record_type *type)
+{
+	const struct grtrace_rec_stream_info *info = (const void *)rec;
+	const struct grtrace_rec_metadata *metadata = (const void *)rec;
+	const struct grtrace_rec_loss *loss = (const void *)rec;
+	struct trace_facts *facts = &analysis->facts;
+	unsigned int known = type ? rec->type : 0;
+
+	place_in_segment(analysis, (s64)rec->ts,
+			 known == GRTRACE_STREAM_INFO ? info->session_id : 0);
+	if (rec->gseq)
+		check_numbers(analysis, rec, known == GRTRACE_LOSS ? loss->count : 0);
+	facts->by_type[known]++;
+
+	switch (known) {
+	case GRTRACE_STREAM_INFO:
+		facts->clock = info->clock;
+		break;
+	case GRTRACE_METADATA:
+		copy_name(facts->source, metadata->source);
+		copy_name(facts->kernel, metadata->kernel);
+		break;
+	case GRTRACE_RING:
+		ring_declare(analysis, (const void *)rec);
+		break;
+	case GRTRACE_LOSS:
+		take_loss(analysis, loss);
+		break;
+	case GRTRACE_STREAM_END:
+	case GRTRACE_CLOCK_PAIR:
+		break;
+	default:
+		count_event(facts, rec);
+	}
+}

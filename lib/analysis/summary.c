@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <stdlib.h>
+
+#include "analysis/summary.h"
+
+#define FAULT_LABELS                                                                         \
+	(BIT(GRTRACE_LABEL_STUCK) | BIT(GRTRACE_LABEL_ERROR) | BIT(GRTRACE_LABEL_VM_FAULT) | \
+	 BIT(GRTRACE_LABEL_PREEMPT_THRASH))
+
+static bool is_wanted(const struct summary *summary, enum grouping grouping)
+{
+	return grouping != BY_ENGINE || (summary->options.percentiles & BIT(BY_ENGINE));
+}
+
+struct summary *summary_new(const struct summary_options *options, const struct trace_facts *facts)
+{
+	struct summary *summary = calloc(1, sizeof(*summary));
+	const char *ring = options->filter.ring;
+	int ret = 0;
+
+	if (!summary)
+		return NULL;
+	summary->options = *options;
+	summary->facts = facts;
+	if (!ring || !grt_parse_number(slice_of(ring), &summary->ring_id))
+		summary->ring_id = UINT64_MAX;
+
+	for (int i = 0; i < GROUPINGS; i++)
+		ret |= groups_init(&summary->groups[i], i,
+				   i == BY_RING || (options->percentiles & BIT(i)));
+	summary->slowest = calloc(options->slowest + 1, sizeof(*summary->slowest));
+	if (ret || !summary->slowest) {
+		summary_free(summary);
+		return NULL;
+	}
+	return summary;
+}
+
+void summary_free(struct summary *summary)
+{
+	if (!summary)
+		return;
+	for (int i = 0; i < GROUPINGS; i++)
+		groups_destroy(&summary->groups[i]);
+	free(summary->slowest);
+	free(summary);
+}
+
+static s64 range_begin(const struct summary *summary)
+{
+	s64 since = summary->options.filter.since;
+
+	return since == NA ? 0 : summary->facts->first_ts + since;
+}
+
+static s64 range_end(const struct summary *summary)
+{
+	s64 until = summary->options.filter.until;
+
+	return until == NA ? INT64_MAX : summary->facts->first_ts + until;
+}
+
+/* How much of an interval is within the time range. */
+static s64 within_range(const struct summary *summary, s64 begin, s64 end)
+{
+	s64 overlap = MIN(end, range_end(summary)) - MAX(begin, range_begin(summary));
+
+	return MAX(overlap, 0);
+}
+
+void summary_add_segment(struct summary *summary, s64 begin, s64 end)
+{
+	summary->span += within_range(summary, begin, end);
+}
+
+static bool matches(const struct summary *summary, const struct grtrace_job *job)
+{
+	const struct job_filter *filter = &summary->options.filter;
+
+	if (filter->ring && job->ring->id != summary->ring_id &&
+	    strcmp(job->ring->name, filter->ring) != 0)
+		return false;
+	if (filter->engines && !(job->engine & filter->engines))
+		return false;
+	return !filter->pid || job->owner.pid == filter->pid || job->owner.tid == filter->pid;
+}
+
+/* A job's own time on the ring is taken to be the last part of its execution. */
+static struct job_share share_of(const struct summary *summary, const struct grtrace_job *job)
+{
+	s64 end = job->time[STAGE_END] != NA ? job->time[STAGE_END] : job->left;
+
+	return (struct job_share){
+		.counted = job->arrived >= range_begin(summary) &&
+			   job->arrived < range_end(summary),
+		.busy = within_range(summary, end - job->busy, end),
+		.present = within_range(summary, job->arrived, job->left),
+	};
+}
+
+/* Of two equally slow jobs, the earlier ranks higher. */
+static int slower_first(const void *left, const void *right)
+{
+	const struct grtrace_job *a = left, *b = right;
+	s64 difference = b->timing[GRTRACE_T_TOTAL] - a->timing[GRTRACE_T_TOTAL];
+
+	if (!difference)
+		difference = a->arrived - b->arrived;
+	return (difference > 0) - (difference < 0);
+}
+
+/* The fastest of the jobs kept is at the top of the heap. */
+static void keep_if_slow(struct summary *summary, const struct grtrace_job *job)
+{
+	struct grtrace_job *heap = summary->slowest;
+	size_t count = summary->slowest_count, i = 0;
+
+	if (count < summary->options.slowest) {
+		for (i = count; i && slower_first(&heap[(i - 1) / 2], job) < 0; i = (i - 1) / 2)
+			heap[i] = heap[(i - 1) / 2];
+		summary->slowest_count++;
+	} else if (count && slower_first(job, heap) < 0) {
+		for (size_t child; (child = 2 * i + 1) < count; i = child) {
+			if (child + 1 < count && slower_first(&heap[child], &heap[child + 1]) < 0)
+				child++;
+			if (slower_first(job, &heap[child]) >= 0)
+				break;
+			heap[i] = heap[child];
+		}
+	} else {
+		return;
+	}
+	job_copy(&heap[i], job);
+}
+
+s64 latency_bound(unsigned int bucket)
+{
+	static const s64 steps[] = { 1, 2, 5 };
+	s64 bound;
+
+	if (!bucket--)
+		return 0;
+	bound = steps[bucket % 3] * NSEC_PER_USEC;
+	for (unsigned int decade = bucket / 3; decade; decade--)
+		bound *= 10;
+	return bound;
+}
+
+static unsigned int latency_bucket(s64 latency)
+{
+	unsigned int bucket = 0;
+	s64 unit = NSEC_PER_USEC;
+
+	for (; latency >= 10 * unit && bucket + 4 < LATENCY_BUCKETS; unit *= 10)
+		bucket += 3;
+	return bucket + (latency >= unit) + (latency >= 2 * unit) + (latency >= 5 * unit);
+}
+
+static void count_labels(struct summary *summary, const struct grtrace_job *job)
+{
+	const s64 *timing = job->timing;
+
+	summary->unlabelled += !job->labels;
+	for (u32 labels = job->labels; labels; labels &= labels - 1) {
+		int label = __builtin_ctz(labels);
+		struct grtrace_job *example = &summary->examples[label];
+		bool first = !summary->labels[label]++;
+
+		if ((BIT(label) & FAULT_LABELS) &&
+		    (first ||
+		     (label == GRTRACE_LABEL_STUCK && job_held_ring(job) > job_held_ring(example))))
+			job_copy(example, job);
+	}
+	if ((job->labels & BIT(GRTRACE_LABEL_QUEUE_WAIT)) &&
+	    timing[GRTRACE_WAIT_SELF] > timing[GRTRACE_WAIT_OTHER] + timing[GRTRACE_WAIT_RING])
+		summary->queued_behind_self++;
+}
+
+bool summary_add(struct summary *summary, const struct grtrace_job *job)
+{
+	struct job_share share;
+
+	if (!matches(summary, job))
+		return false;
+	share = share_of(summary, job);
+	if (!share.counted && !share.present)
+		return false;
+
+	for (int i = 0; i < GROUPINGS; i++) {
+		if (is_wanted(summary, i) && groups_add(&summary->groups[i], job, &share))
+			summary->out_of_memory = true;
+	}
+	if (!share.counted)
+		return false;
+
+	summary->jobs++;
+	summary->incomplete += job->incomplete;
+	count_labels(summary, job);
+	if (!job->incomplete && job->timing[GRTRACE_T_TOTAL] != NA) {
+		summary->latency[latency_bucket(job->timing[GRTRACE_T_TOTAL])]++;
+		keep_if_slow(summary, job);
+	}
+	return true;
+}
+
+void summary_finish(struct summary *summary)
+{
+	for (int i = 0; i < GROUPINGS; i++)
+		groups_finish(&summary->groups[i]);
+	qsort(summary->slowest, summary->slowest_count, sizeof(*summary->slowest), slower_first);
+}

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <stdlib.h>
+
+#include "analysis/timeline.h"
+
+/* Every timeline gets this many spans, whatever others have taken. */
+#define FREE_SPANS 16
+
+/* The index of the first span that ends after @time. Most lookups are recent. */
+static u32 first_after(const struct timeline *timeline, s64 time)
+{
+	u32 high = timeline->count, step = 1, low;
+
+	while (step <= high && timeline->spans[high - step].end > time) {
+		high -= step;
+		step *= 2;
+	}
+	for (low = step <= high ? high - step + 1 : 0; low < high;) {
+		u32 middle = low + (high - low) / 2;
+
+		if (timeline->spans[middle].end > time)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low;
+}
+
+u64 timeline_busy_before(const struct timeline *timeline, s64 time)
+{
+	u32 index = first_after(timeline, time);
+	const struct busy_span *span;
+
+	if (index == timeline->count)
+		return timeline->total;
+	span = &timeline->spans[index];
+	return span->total - (span->end - MAX(span->begin, time));
+}
+
+static void forget(struct timeline *timeline, u32 count)
+{
+	timeline->horizon = timeline->spans[count - 1].end;
+	timeline->count -= count;
+	memmove(timeline->spans, timeline->spans + count,
+		timeline->count * sizeof(*timeline->spans));
+}
+
+/* Frees or adds half of the array, so the cost per span is constant. */
+static int make_room(struct timeline *timeline, s64 needed_from, size_t *budget)
+{
+	u32 capacity = timeline->capacity;
+	u32 unneeded = first_after(timeline, needed_from);
+	struct busy_span *spans;
+
+	if (capacity && (unneeded >= capacity / 2 || *budget < capacity)) {
+		forget(timeline, MAX(unneeded, capacity / 2));
+		return 0;
+	}
+
+	spans = reallocarray(timeline->spans, capacity ? 2 * capacity : FREE_SPANS, sizeof(*spans));
+	if (!spans)
+		return -ENOMEM;
+	*budget -= capacity;
+	timeline->spans = spans;
+	timeline->capacity = capacity ? 2 * capacity : FREE_SPANS;
+	return 0;
+}
+
+int timeline_add(struct timeline *timeline, s64 begin, s64 end, s64 needed_from, size_t *budget)
+{
+	if (timeline->count && timeline->spans[timeline->count - 1].end == begin) {
+		timeline->total += end - begin;
+		timeline->spans[timeline->count - 1].end = end;
+		timeline->spans[timeline->count - 1].total = timeline->total;
+		return 0;
+	}
+	if (timeline->count == timeline->capacity && make_room(timeline, needed_from, budget))
+		return -ENOMEM;
+	timeline->total += end - begin;
+	timeline->spans[timeline->count++] = (struct busy_span){ begin, end, timeline->total };
+	return 0;
+}
+
+void timeline_destroy(struct timeline *timeline, size_t *budget)
+{
+	if (timeline->capacity)
+		*budget += timeline->capacity - FREE_SPANS;
+	free(timeline->spans);
+	*timeline = (struct timeline){};
+}

@@ -1,0 +1,255 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * The state of job reconstruction. A record passes three parts:
+ *
+ *   intake.c    ties it to its job as it arrives, and queues a step;
+ *   progress.c  takes the steps in time order, a second later, and follows
+ *               what each ring is doing;
+ *   retire.c    works out a finished job's timings and lets it go.
+ *
+ * The delay puts late stages in order, and lets progress.c see ahead: it knows
+ * whether a job that was overtaken has its own completion coming.
+ */
+#ifndef GRTRACE_ANALYSIS_TRACKER_H
+#define GRTRACE_ANALYSIS_TRACKER_H
+
+#include "analysis/history.h"
+#include "analysis/reorder.h"
+#include "analysis/rules.h"
+#include "analysis/timeline.h"
+#include "util/list.h"
+#include "util/pool.h"
+
+#define REORDER_WINDOW NSEC_PER_SEC
+#define STEPS_PER_RECORD 8
+#define MAX_OPEN_JOBS 262144
+#define MAX_IDLE_CONTEXTS 4096
+#define MAX_SPANS 524288
+#define MAX_NOTES_PER_JOB 1024
+#define MAX_NOTES 524288
+#define MAX_CPUS 8192
+
+/* Later times are garbage, and sums of them would overflow. */
+#define MAX_TIME (INT64_MAX / 2)
+
+/* Steps other than the record types. */
+enum {
+	STEP_LOSS_OPENS = KNOWN_TYPES,
+	STEP_LOSS_CLOSES,
+	STEP_LOSSES_CLOSE,
+	STEP_KEY_REUSED,
+};
+
+struct ring_state {
+	struct hash_node node;
+	struct ring ring;
+	struct list link; /* on the list of all rings */
+	struct list open; /* its jobs in order of arrival, until they retire */
+	struct list submitted; /* those on the ring, in order, until they end */
+	struct list running; /* those of them with a measured start behind them */
+	struct list tenants; /* the one that ran last comes first */
+	u32 open_count;
+	u32 depth;
+	u64 submissions;
+	s64 head_ended; /* when the first of @submitted last ended */
+	s64 settled; /* @busy is complete up to here */
+	struct timeline busy;
+};
+
+/* One process's use of one ring. */
+struct tenant {
+	struct hash_node node;
+	struct ring_state *ring;
+	struct list link;
+	u64 key;
+	u32 contexts;
+	struct owner owner;
+	struct timeline busy;
+};
+
+/* One context on one ring. */
+struct context {
+	struct hash_node node;
+	struct ring_state *ring;
+	struct tenant *tenant; /* set when first needed, as the owner may come late */
+	struct list jobs; /* in order of arrival */
+	struct list idle_link;
+	u32 id;
+	u32 users;
+	s64 retired_submit; /* the latest SUBMIT of the jobs that have left */
+	struct owner owner;
+	struct histogram exec;
+};
+
+/* A dependency, or a SYNC_WAIT span that ended before SUBMIT. */
+struct note {
+	struct note *next;
+	bool is_span;
+	union {
+		struct {
+			u32 ctx;
+			u32 seqno;
+		};
+		struct {
+			s64 begin;
+			s64 end;
+		};
+	};
+};
+
+struct open_job {
+	struct hash_node node;
+	struct context *context;
+	struct ring_state *ring;
+	u32 ctx;
+	u32 seqno;
+	u32 generation;
+	u32 steps; /* queued and not yet taken */
+
+	/* Set by intake.c, so ahead of the steps. */
+	s64 time[STAGES];
+	struct owner owner;
+	struct note *notes;
+	u16 note_count;
+	u16 engine;
+	u16 faults;
+	int8_t error;
+	bool findable : 1; /* in the table; else a later job has taken its key */
+	bool flawed : 1; /* a stage was out of order, or something had to be dropped */
+
+	/* Set by progress.c. */
+	bool submitted : 1;
+	bool ended : 1;
+	bool rests_on_lost : 1;
+	u16 preemptions;
+	u16 sync_spans;
+	u16 sync_depth;
+	u32 depth;
+	struct list open_link;
+	struct list submitted_link;
+	struct list running_link;
+	struct list context_link;
+	u64 order; /* among the ring's submissions */
+	s64 arrived; /* NA until its first step */
+	s64 context_ready; /* when its context's earlier jobs were all submitted */
+	s64 floor; /* the latest end of a job that was submitted just before it */
+	s64 estimated_start;
+	s64 busy;
+	s64 sync_since;
+	s64 sync_total;
+};
+
+struct cpu_sequence {
+	s64 ts;
+	u32 cseq;
+	bool known;
+};
+
+/* What stream.c knows of the current segment. */
+struct segment {
+	bool open;
+	s64 begin;
+	s64 end;
+	u64 session_id;
+	u32 losses_open; /* as intake sees it */
+	u64 first_gseq;
+	u64 last_gseq;
+	u64 numbered; /* records with a gseq, and others that account for one */
+	u32 cpu_count;
+	struct cpu_sequence cpus[MAX_CPUS];
+};
+
+struct grtrace_analysis {
+	grtrace_job_fn *on_job;
+	void (*on_segment)(s64 begin, s64 end, void *data);
+	void *data;
+	struct rules rules;
+	struct trace_facts facts;
+	bool out_of_memory;
+	bool has_dependencies;
+
+	struct hash rings;
+	struct list all_rings;
+	u32 ring_count;
+	struct ring_state *fullest; /* where a job is taken from when too many are open */
+	struct hash contexts;
+	struct list idle_contexts;
+	u32 idle_count;
+	struct hash tenants;
+	size_t span_budget;
+
+	struct hash jobs;
+	struct pool job_pool;
+	struct pool note_pool;
+
+	s64 clock; /* the time of the last step taken */
+	u32 losses_open;
+	s64 loss_closed; /* when the last loss ended, or NA */
+
+	struct segment segment;
+	struct reorder reorder;
+	struct history history;
+};
+
+/* rings.c. Each of these returns NULL when a cap or memory is exhausted. */
+struct ring_state *ring_get(struct grtrace_analysis *analysis, u32 id);
+void ring_declare(struct grtrace_analysis *analysis, const struct grtrace_rec_ring *rec);
+struct context *context_find(struct grtrace_analysis *analysis, struct ring_state *ring, u32 id);
+struct context *context_get(struct grtrace_analysis *analysis, struct ring_state *ring, u32 id);
+void context_put(struct grtrace_analysis *analysis, struct context *context);
+struct tenant *context_tenant(struct grtrace_analysis *analysis, struct context *context);
+void rings_forget_segment(struct grtrace_analysis *analysis);
+void rings_destroy(struct grtrace_analysis *analysis);
+
+/* stream.c */
+void stream_take(struct grtrace_analysis *analysis, const struct grtrace_record *rec,
+		 const struct record_type *type);
+void stream_end_segment(struct grtrace_analysis *analysis);
+
+/* intake.c */
+void intake_take(struct grtrace_analysis *analysis, const struct grtrace_record *rec);
+struct note *job_add_note(struct grtrace_analysis *analysis, struct open_job *job);
+
+/* progress.c */
+void progress_advance(struct grtrace_analysis *analysis, s64 until);
+void progress_evict(struct grtrace_analysis *analysis);
+void progress_end_segment(struct grtrace_analysis *analysis, s64 end);
+
+/* retire.c */
+
+/* A job that is still executing as the segment ends. */
+struct unfinished {
+	s64 since;
+	u32 victims;
+	const struct open_job *first_victim;
+};
+
+/* @given_up: no more is expected of it. The job must be on no list by now. */
+void retire_job(struct grtrace_analysis *analysis, struct open_job *job, bool given_up,
+		const struct unfinished *unfinished);
+
+/* waits.c */
+void find_waits(struct grtrace_analysis *analysis, const struct open_job *open,
+		struct grtrace_job *job);
+
+/* progress_advance() leaves room for the steps of one record. */
+static inline void progress_queue(struct grtrace_analysis *analysis, struct step step)
+{
+	reorder_push(&analysis->reorder, step);
+}
+
+static inline bool job_spans_loss(const struct grtrace_analysis *analysis,
+				  const struct open_job *job)
+{
+	return analysis->losses_open || analysis->loss_closed >= job->arrived;
+}
+
+/* For an allocation: passes it through, and remembers if it failed. */
+static inline void *checked(struct grtrace_analysis *analysis, void *allocated)
+{
+	if (unlikely(!allocated))
+		analysis->out_of_memory = true;
+	return allocated;
+}
+
+#endif /* GRTRACE_ANALYSIS_TRACKER_H */

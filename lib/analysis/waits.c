@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Why a job waited. Each instant from COMMIT to START goes to the first cause
+ * that fits, so the five waits add up to t_wait:
+ *
+ *   COMMIT     unblocked        context ready      SUBMIT         START
+ *      |- wait_dep -|- wait_self ----|- wait_host ----|- wait_ring -|
+ *                   |- wait_other or wait_self while the ring is busy -|
+ */
+#include "analysis/tracker.h"
+
+/* When @note's fence signalled, by @latest; 0 if that does not count; NA if unseen. */
+static s64 find_signal(const struct grtrace_analysis *analysis, const struct open_job *open,
+		       const struct note *note, s64 latest)
+{
+	struct history_walk walk = history_walk(&analysis->history, note->ctx, note->seqno);
+	const struct past_job *past;
+	s64 found = NA;
+
+	while ((past = history_next(&analysis->history, &walk))) {
+		if (past->segment != analysis->facts.count[GRTRACE_COUNT_SEGMENTS])
+			break;
+		if (past->ring == &open->ring->ring || (past->signalled && past->time > latest))
+			found = 0;
+		else if (past->signalled)
+			return past->time;
+	}
+	return found;
+}
+
+/* The last signal, up to @latest, of a fence that the job depends on. */
+static s64 find_unblocked(const struct grtrace_analysis *analysis, const struct open_job *open,
+			  struct grtrace_job *job, s64 latest)
+{
+	s64 unblocked = job->time[STAGE_COMMIT];
+
+	for (const struct note *note = open->notes; note; note = note->next) {
+		s64 signal = note->is_span ? 0 : find_signal(analysis, open, note, latest);
+
+		job->wait_untraced |= signal == NA;
+		unblocked = MAX(unblocked, signal);
+	}
+	return unblocked;
+}
+
+/* The union of wait_dep and the SYNC_WAIT spans. */
+static s64 gpu_wait(const struct open_job *open, s64 commit, s64 unblocked)
+{
+	s64 total = open->sync_total + unblocked - commit;
+
+	for (const struct note *note = open->notes; note; note = note->next) {
+		if (note->is_span)
+			total -= MAX(MIN(note->end, unblocked) - MAX(note->begin, commit), 0);
+	}
+	return MAX(total, 0);
+}
+
+/* Only the processes that ran most recently are looked at. */
+static void find_culprits(const struct open_job *open, struct grtrace_job *job, s64 from, s64 to)
+{
+	const struct tenant *tenant;
+	s64 left = job->timing[GRTRACE_WAIT_OTHER];
+	int looked = 0;
+
+	list_for_each_entry(tenant, &open->ring->tenants, link) {
+		s64 delay;
+
+		if (left <= 0 || looked++ > MAX_CULPRITS || job->culprit_count == MAX_CULPRITS)
+			return;
+		if (tenant == open->context->tenant || from < tenant->busy.horizon)
+			continue;
+		delay = timeline_busy(&tenant->busy, from, to);
+		if (delay)
+			job->culprits[job->culprit_count++] = (struct culprit){ &tenant->owner,
+										delay };
+		left -= delay;
+	}
+}
+
+static s64 clamp(s64 value, s64 low, s64 high)
+{
+	return MIN(MAX(value, low), high);
+}
+
+static void split_wait(const struct open_job *open, struct grtrace_job *job,
+		       const struct tenant *tenant, s64 unblocked)
+{
+	const struct timeline *ring = &open->ring->busy;
+	s64 start = job->time[STAGE_START];
+	s64 submit = job->time[STAGE_SUBMIT] != NA ? job->time[STAGE_SUBMIT] : start;
+	s64 edges[] = { unblocked, clamp(open->context_ready, unblocked, submit), submit, start };
+	s64 own = timeline_busy(&tenant->busy, unblocked, start);
+	u64 before = timeline_busy_before(ring, unblocked);
+	s64 idle[3], busy = 0;
+
+	for (int i = 0; i < 3; i++) {
+		u64 after = edges[i + 1] > edges[i] ? timeline_busy_before(ring, edges[i + 1]) :
+						      before;
+
+		idle[i] = edges[i + 1] - edges[i] - (s64)(after - before);
+		busy += (s64)(after - before);
+		before = after;
+	}
+	job->timing[GRTRACE_WAIT_OTHER] = busy - own;
+	job->timing[GRTRACE_WAIT_SELF] = own + idle[0];
+	job->timing[GRTRACE_WAIT_HOST] = idle[1];
+	job->timing[GRTRACE_WAIT_RING] = idle[2];
+	find_culprits(open, job, unblocked, start);
+}
+
+void find_waits(struct grtrace_analysis *analysis, const struct open_job *open,
+		struct grtrace_job *job)
+{
+	bool traced = analysis->has_dependencies || (job->ring->flags & GRTRACE_RING_DEPENDENCIES);
+	s64 commit = job->time[STAGE_COMMIT], submit = job->time[STAGE_SUBMIT];
+	const struct tenant *tenant;
+	s64 unblocked;
+
+	job->wait_untraced = !traced;
+	if (open->sync_spans)
+		job->timing[GRTRACE_T_GPU_WAIT] = open->sync_total;
+	if (job->timing[GRTRACE_T_WAIT] == NA)
+		return;
+
+	unblocked = find_unblocked(analysis, open, job,
+				   submit != NA ? submit : job->time[STAGE_START]);
+	tenant = context_tenant(analysis, open->context);
+	/* The ring's past has outgrown its cap since this job came. */
+	if (!tenant || unblocked < MAX(open->ring->busy.horizon, tenant->busy.horizon)) {
+		job->incomplete = true;
+		return;
+	}
+	if (traced) {
+		job->timing[GRTRACE_WAIT_DEP] = unblocked - commit;
+		job->timing[GRTRACE_T_GPU_WAIT] = gpu_wait(open, commit, unblocked);
+	}
+	split_wait(open, job, tenant, unblocked);
+}
