@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+#   make            ./grtrace and its library
+#   make modules    the kernel modules, for the running kernel or for KDIR
+#   make demo       record and report a virtual GPU in a QEMU guest
+#   make test       the unit, command-line and guest tests
+#   make sanitize   the unit and command-line tests under ASan and UBSan
+#   make lint       formatting, static analysis and warnings as errors
+#   make format     reformat the C sources
+
+VERSION := 0.1.0
+SONAME := libgrtrace.so.1
+
+O ?= build
+KDIR ?= /lib/modules/$(shell uname -r)/build
+KERNELS ?= 6.1 6.12 backports
+JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+MAKEFLAGS += --no-print-directory
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 -Wno-unused-parameter \
+	    -Wno-missing-field-initializers
+INCLUDES := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DGRTRACE_VERSION='"$(VERSION)"' \
+	    -Iinclude -Ikernel/uapi -Ilib -I.
+# Records are read in place through several structure types.
+ALL_CFLAGS = $(INCLUDES) $(CPPFLAGS) $(WARNINGS) -fno-strict-aliasing -fPIC \
+	     -fno-semantic-interposition -pthread $(CFLAGS)
+LIBS := -lzstd -lz
+
+objects = $(patsubst %.c,$(O)/%.o,$(1))
+LIB_OBJECTS := $(call objects,$(wildcard lib/*.c lib/*/*.c))
+TOOL_OBJECTS := $(call objects,grtrace.c cli.c $(wildcard builtin-*.c))
+UNIT_TESTS := $(patsubst %.c,$(O)/%,$(wildcard tests/unit/test-*.c))
+UNIT_HELPERS := $(call objects,$(filter-out tests/unit/test-%,$(wildcard tests/unit/*.c)))
+PROGRAMS := $(O)/grtrace $(O)/grtrace-sim
+
+say = $(if $(V),,@printf '  %-4s %s\n' $(1) $@;)
+link = $(call say,LD)$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@
+
+all: grtrace $(PROGRAMS)
+
+grtrace: $(O)/grtrace
+	@ln -sf $< $@
+
+$(O)/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(call say,CC)$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(O)/$(SONAME): $(LIB_OBJECTS) lib/libgrtrace.map
+	$(link) -shared -Wl,-soname,$(SONAME),--version-script=lib/libgrtrace.map,-z,defs \
+		$(LIB_OBJECTS) $(LIBS)
+	@ln -sf $(SONAME) $(O)/libgrtrace.so
+
+$(O)/grtrace: $(TOOL_OBJECTS) $(O)/$(SONAME)
+	$(link) $^ -Wl,-rpath,'$$ORIGIN'
+
+$(O)/grtrace-sim: $(call objects,tools/grtrace-sim.c cli.c) $(O)/$(SONAME)
+	$(link) $^ -Wl,-rpath,'$$ORIGIN'
+
+# Linked with the objects, so that they reach what the library hides.
+$(UNIT_TESTS): $(O)/%: $(O)/%.o $(UNIT_HELPERS) $(LIB_OBJECTS)
+	$(link) $^ $(LIBS) -lcmocka
+
+modules:
+	scripts/build-modules $(KDIR) kernel $(O)/kernel
+
+demo:
+	@scripts/install-packages build guest
+	@$(MAKE) $(JOBS) all
+	@scripts/demo
+
+test:
+	@scripts/install-packages build guest test
+	@$(MAKE) $(JOBS) all $(UNIT_TESTS)
+	@tests/run $(O) unit cli $(KERNELS)
+
+test-host: $(PROGRAMS) $(UNIT_TESTS)
+	@tests/run $(O) unit cli
+
+sanitize:
+	@scripts/install-packages build test
+	@$(MAKE) $(JOBS) O=$(O)/sanitize test-host \
+		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+
+lint:
+	@scripts/install-packages build guest test lint
+	@$(MAKE) $(JOBS) O=$(O)/lint CFLAGS='-O2 -Werror' $(O)/lint/grtrace $(O)/lint/grtrace-sim
+	@scripts/lint $(O)/lint $(INCLUDES)
+
+format:
+	clang-format -i $$(scripts/sources c h)
+
+clean:
+	rm -rf $(O) grtrace
+
+.PHONY: all modules demo test test-host sanitize lint format clean
+.DELETE_ON_ERROR:
+
+-include $(wildcard $(O)/*.d $(O)/lib/*.d $(O)/lib/*/*.d $(O)/tools/*.d $(O)/tests/unit/*.d)

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The commands, and what they share. */
+#ifndef GRTRACE_BUILTIN_H
+#define GRTRACE_BUILTIN_H
+
+#include <argp.h>
+
+#include "util/base.h"
+
+#define EXIT_USAGE 2
+#define DEFAULT_FILE "grtrace.data"
+
+/* @argv[0] is "grtrace COMMAND". Each returns the exit status. */
+int cmd_record(int argc, char **argv);
+int cmd_report(int argc, char **argv);
+int cmd_merge(int argc, char **argv);
+int cmd_start(int argc, char **argv);
+int cmd_stop(int argc, char **argv);
+int cmd_status(int argc, char **argv);
+int cmd_config(int argc, char **argv);
+
+/* One line on stderr. It may quote a trace, so it is sanitized. */
+PRINTF(1, 2) void cli_say(const char *format, ...);
+
+/* Says what went wrong and returns EXIT_FAILURE. */
+int cli_fail(const struct grtrace_error *err);
+
+/* A grtrace_damage_fn. @count is a u64; after the first few, it only counts. */
+void cli_warn_of_damage(const char *message, void *count);
+void cli_sum_up_damage(u64 count);
+
+/* These end the program with a usage error where the text does not fit. */
+PRINTF(2, 3)
+__attribute__((noreturn)) void cli_usage(const struct argp_state *state, const char *format, ...);
+u64 cli_number(const struct argp_state *state, const char *option, const char *text, u64 max);
+s64 cli_duration(const struct argp_state *state, const char *option, const char *text);
+int cli_choice(const struct argp_state *state, const char *option, const char *text,
+	       const char *const *choices);
+
+/* Fails rather than send binary data to a terminal. */
+int cli_check_binary_output(int fd, struct grtrace_error *err);
+
+#endif /* GRTRACE_BUILTIN_H */

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The command table. */
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "builtin.h"
+
+static int cmd_version(int argc, char **argv);
+static int cmd_help(int argc, char **argv);
+
+static const struct builtin {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+} builtins[] = {
+	{ "record", cmd_record, "trace the GPU's jobs into " DEFAULT_FILE },
+	{ "report", cmd_report, "say where each job's time went, and why" },
+	{ "merge", cmd_merge, "convert between " DEFAULT_FILE " and event text" },
+	{ "start", cmd_start, "begin tracing into the kernel's buffers" },
+	{ "stop", cmd_stop, "end that tracing; report then reads the buffers" },
+	{ "status", cmd_status, "show the kernel module's state and counters" },
+	{ "config", cmd_config, "show or change the kernel module's settings" },
+	{ "version", cmd_version, "show the version and what was built in" },
+	{ "help", cmd_help, "show this list, or a command's options" },
+};
+
+static void print_commands(FILE *out)
+{
+	fputs("Usage: grtrace COMMAND [OPTION...]\n"
+	      "Follow GPU jobs from commit to fence, and say why they were slow.\n\n",
+	      out);
+	for (size_t i = 0; i < ARRAY_SIZE(builtins); i++)
+		fprintf(out, "  %-9s %s\n", builtins[i].name, builtins[i].summary);
+	fputs("\nBegin with 'sudo grtrace record -- PROGRAM', then 'grtrace report'.\n"
+	      "'grtrace help COMMAND' lists a command's options.\n",
+	      out);
+}
+
+static int run_builtin(int argc, char **argv)
+{
+	static char name[32];
+
+	for (size_t i = 0; i < ARRAY_SIZE(builtins); i++) {
+		if (strcmp(argv[0], builtins[i].name) != 0)
+			continue;
+		snprintf(name, sizeof(name), "grtrace %s", builtins[i].name);
+		argv[0] = name;
+		return builtins[i].run(argc, argv);
+	}
+	cli_say("'%s' is not a command; 'grtrace help' lists them", argv[0]);
+	return EXIT_USAGE;
+}
+
+static int cmd_version(int argc, char **argv)
+{
+	static const struct argp argp = { .doc = "Show the version and what was built in." };
+
+	argp_parse(&argp, argc, argv, 0, NULL, NULL);
+	printf("grtrace %s\n%s", grtrace_version(), grt_features());
+	return EXIT_SUCCESS;
+}
+
+static int cmd_help(int argc, char **argv)
+{
+	static const struct argp argp = {
+		.args_doc = "[COMMAND]",
+		.doc = "List the commands, or the options of one.",
+	};
+	char option[] = "--help";
+	int first;
+
+	argp_parse(&argp, argc, argv, 0, &first, NULL);
+	if (first < argc)
+		return run_builtin(2, (char *[]){ argv[first], option, NULL });
+	print_commands(stdout);
+	return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+	char version[] = "version", help[] = "help";
+	int status;
+
+	/* For the width of names only: numbers must not follow the locale. */
+	setlocale(LC_CTYPE, "");
+	argp_err_exit_status = EXIT_USAGE;
+	if (argc < 2) {
+		print_commands(stderr);
+		return EXIT_USAGE;
+	}
+	if (!strcmp(argv[1], "--version"))
+		argv[1] = version;
+	else if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))
+		argv[1] = help;
+
+	status = run_builtin(argc - 1, argv + 1);
+	if (fflush(stdout) && !status) {
+		cli_say("cannot write to standard output: %s", strerror(errno));
+		return EXIT_FAILURE;
+	}
+	return status;
+}

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <stdlib.h>
+
+#include "render/report.h"
+
+#define DEFAULT_SLOWEST 3
+
+struct report {
+	struct report_options options;
+	bool is_default;
+	struct summary *summary;
+	struct canvas canvas;
+};
+
+unsigned int grt_report_views(const struct report_options *options)
+{
+	return options->jobs + __builtin_popcount(options->groupings) + !!options->histogram +
+	       !!options->slowest;
+}
+
+/* The list of jobs is the one view that is printed as the trace is read. */
+static void take_job(const struct grtrace_job *job, void *data)
+{
+	struct report *report = data;
+	struct table *table = &report->canvas.table;
+
+	if (!summary_add(report->summary, job) || !report->options.jobs)
+		return;
+	if (!table->name)
+		table_begin(table, "jobs", 0);
+	if (table->rows < report->options.limit)
+		view_job_row(&report->canvas, job);
+}
+
+static void take_segment(s64 begin, s64 end, void *data)
+{
+	summary_add_segment(((struct report *)data)->summary, begin, end);
+}
+
+static void choose_views(struct report *report)
+{
+	struct report_options *options = &report->options;
+
+	if (grt_report_views(options))
+		return;
+	if (options->format == OUTPUT_CSV) {
+		options->jobs = true;
+		return;
+	}
+	report->is_default = true;
+	report->canvas.brief = options->format == OUTPUT_TEXT;
+	options->groupings = BIT(BY_RING) | BIT(BY_PROCESS);
+	options->slowest = DEFAULT_SLOWEST;
+}
+
+static int check_output(const struct report *report, struct grtrace_error *err)
+{
+	if (report->summary->out_of_memory || report->canvas.table.out_of_memory)
+		return fail_no_memory(err);
+	if (ferror(report->canvas.table.out))
+		return grt_fail(err, EIO, "cannot write the report: %s", strerror(errno));
+	return 0;
+}
+
+static int analyse(struct report *report, struct grtrace_reader *reader,
+		   struct grtrace_analysis *analysis, struct grtrace_error *err)
+{
+	const struct grtrace_record *const *records;
+	int ret;
+
+	while ((ret = grtrace_reader_next(reader, &records, err)) > 0) {
+		ret = grtrace_analysis_feed(analysis, records, ret, err);
+		if (!ret)
+			ret = check_output(report, err);
+		if (ret)
+			return ret;
+	}
+	return ret ? ret : grtrace_analysis_finish(analysis, err);
+}
+
+static void print_views(struct report *report)
+{
+	const struct report_options *options = &report->options;
+	struct canvas *canvas = &report->canvas;
+
+	if (options->format != OUTPUT_CSV)
+		view_trace(canvas);
+	if (report->is_default)
+		view_findings(canvas);
+	for (int i = 0; i < GROUPINGS; i++) {
+		if (options->groupings & BIT(i))
+			view_groups(canvas, i);
+	}
+	if (options->histogram)
+		view_histogram(canvas, options->histogram);
+	if (options->slowest)
+		view_slowest(canvas);
+	if (report->is_default)
+		view_labels(canvas);
+}
+
+static int conclude(struct report *report, struct grtrace_error *err)
+{
+	const struct report_options *options = &report->options;
+	struct summary *summary = report->summary;
+	u64 all_jobs = summary->facts->count[GRTRACE_COUNT_JOBS];
+
+	if (report->canvas.table.name)
+		table_end(&report->canvas.table);
+	summary_finish(summary);
+	if (options->warn && (options->format != OUTPUT_TEXT || !summary->jobs))
+		explain_gaps(summary, options->warn, options->warn_data);
+
+	if (!all_jobs)
+		return explain_no_jobs(report->canvas.input, summary->facts, err);
+	if (!summary->jobs)
+		return grt_fail(
+			err, ENODATA,
+			"none of the trace's %s passes the filters; --per-ctx without them lists the rings and processes",
+			phrase_plural(all_jobs, "job", "s").text);
+	print_views(report);
+	return check_output(report, err);
+}
+
+static int run(struct report *report, struct grtrace_reader *reader,
+	       struct grtrace_analysis *analysis, struct grtrace_error *err)
+{
+	const struct summary_options wanted = {
+		.filter = report->options.filter,
+		.slowest = report->options.slowest,
+		.percentiles = report->canvas.brief ? 0 : report->options.groupings,
+	};
+	int ret;
+
+	report->summary = summary_new(&wanted, analysis_facts(analysis));
+	if (!report->summary)
+		return fail_no_memory(err);
+	report->canvas.summary = report->summary;
+	analysis_use_rules(analysis, &report->options.rules);
+	analysis_on_segment(analysis, take_segment);
+
+	ret = analyse(report, reader, analysis, err);
+	if (!ret)
+		ret = conclude(report, err);
+	table_finish(&report->canvas.table);
+	summary_free(report->summary);
+	return ret;
+}
+
+int grt_report(struct grtrace_reader *reader, const char *name,
+	       const struct report_options *options, FILE *out, struct grtrace_error *err)
+{
+	struct report *report = calloc(1, sizeof(*report));
+	struct grtrace_analysis *analysis;
+	int ret;
+
+	if (!report)
+		return fail_no_memory(err);
+	report->options = *options;
+	report->canvas.format = options->format;
+	report->canvas.input = name;
+	report->canvas.limit = options->limit;
+	table_init(&report->canvas.table, out, options->format, options->colour);
+	choose_views(report);
+
+	analysis = grtrace_analysis_new(take_job, report, err);
+	ret = analysis ? run(report, reader, analysis, err) : -ENOMEM;
+	grtrace_analysis_free(analysis);
+	free(report);
+	return ret;
+}

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Tables of counts: the histograms and the labels. */
+#include "render/views.h"
+
+#define BAR_WIDTH 40
+
+struct bucket {
+	const char *name; /* or else a range */
+	s64 from;
+	s64 to; /* not included; NA for no end */
+	u64 count;
+};
+
+static void add_share(struct table *table, u64 count, u64 total, u64 largest)
+{
+	char bar[BAR_WIDTH + 1] = {};
+	size_t len = count ? (size_t)(BAR_WIDTH * (double)count / (double)largest) : 0;
+
+	memset(bar, '#', MAX(len, count > 0));
+	table_percent(table, COLUMN("share_pct", "SHARE"), percent_of(count, total), false);
+	table_text(table, TITLE(""), bar);
+}
+
+static void add_range(struct table *table, enum histogram_kind kind, const struct bucket *bucket)
+{
+	if (kind == HISTOGRAM_LATENCY) {
+		table_duration(table, COLUMN("from", "TOTAL FROM"), bucket->from, false);
+		table_duration(table, COLUMN("to", "BELOW"), bucket->to, false);
+	} else if (kind == HISTOGRAM_SIZE) {
+		table_id(table, COLUMN("from", "PAYLOAD BYTES FROM"), bucket->from);
+		table_id(table, COLUMN("to", "BELOW"), bucket->to);
+	} else {
+		table_text(table, COLUMN("result", "RESULT"), bucket->name);
+	}
+}
+
+static size_t fill_buckets(const struct summary *summary, enum histogram_kind kind,
+			   struct bucket *buckets)
+{
+	static const char *const losses[] = { "lost_buffer", "lost_table", "lost_damage" };
+	const struct trace_facts *facts = summary->facts;
+
+	switch (kind) {
+	case HISTOGRAM_LATENCY:
+		for (int i = 0; i < LATENCY_BUCKETS; i++)
+			buckets[i] = (struct bucket){ NULL, latency_bound(i), latency_bound(i + 1),
+						      summary->latency[i] };
+		buckets[LATENCY_BUCKETS - 1].to = NA;
+		return LATENCY_BUCKETS;
+	case HISTOGRAM_SIZE:
+		for (int i = 0; i < SIZE_BUCKETS; i++)
+			buckets[i] = (struct bucket){ NULL, BIT(i) / 2, BIT(i), facts->by_size[i] };
+		return SIZE_BUCKETS;
+	default:
+		buckets[0] = (struct bucket){ .name = "written", .count = facts->written };
+		for (size_t i = 0; i < ARRAY_SIZE(losses); i++)
+			buckets[i + 1] = (struct bucket){ .name = losses[i],
+							  .count = facts->lost_by_reason[i] };
+		return ARRAY_SIZE(losses) + 1;
+	}
+}
+
+void view_histogram(struct canvas *canvas, enum histogram_kind kind)
+{
+	struct bucket buckets[MAX(LATENCY_BUCKETS, SIZE_BUCKETS)];
+	size_t first = 0, end = fill_buckets(canvas->summary, kind, buckets);
+	struct table *table = &canvas->table;
+	u64 total = 0, largest = 0;
+
+	for (size_t i = 0; i < end; i++) {
+		total += buckets[i].count;
+		largest = MAX(largest, buckets[i].count);
+	}
+	while (kind != HISTOGRAM_RESULT && end > 1 && !buckets[end - 1].count)
+		end--;
+	while (first + 1 < end && !buckets[first].count)
+		first++;
+
+	table_begin(table, "histogram", total ? 0 : TABLE_HEADER_ONLY);
+	for (size_t i = first; i < end; i++) {
+		add_range(table, kind, &buckets[i]);
+		table_count(table, COLUMN("count", kind == HISTOGRAM_LATENCY ? "JOBS" : "EVENTS"),
+			    buckets[i].count);
+		add_share(table, buckets[i].count, total, largest);
+		table_end_row(table);
+	}
+	table_end(table);
+}
+
+static const char *meaning_of(const struct summary *summary, enum grtrace_label label)
+{
+	static const char *const meanings[LABELS] = {
+		[GRTRACE_LABEL_HOST_SUBMIT] = "slow to reach the ring, with nothing seen ahead",
+		[GRTRACE_LABEL_QUEUE_WAIT] = "spent most of its time waiting its turn",
+		[GRTRACE_LABEL_CONTENDED] = "mostly waited behind another process",
+		[GRTRACE_LABEL_DEPENDENCY_WAIT] = "waited for other work to finish",
+		[GRTRACE_LABEL_EXEC_TAIL] = "ran far longer than its context's others",
+		[GRTRACE_LABEL_PREEMPT_THRASH] = "was preempted again and again",
+		[GRTRACE_LABEL_VM_FAULT] = "caused a GPU page fault",
+		[GRTRACE_LABEL_ERROR] = "timed out, was reset or failed",
+		[GRTRACE_LABEL_STUCK] = "did not finish in time",
+		[GRTRACE_LABEL_INCOMPLETE] = "not traced whole; left out of percentiles",
+	};
+
+	if (label == GRTRACE_LABEL_QUEUE_WAIT &&
+	    summary->queued_behind_self == summary->labels[label])
+		return "waited behind its own work; not a fault";
+	return meanings[label];
+}
+
+static void add_label(struct canvas *canvas, const char *name, u64 jobs, const char *meaning)
+{
+	struct table *table = &canvas->table;
+
+	if (!jobs && canvas->format == OUTPUT_TEXT)
+		return;
+	table_text(table, COLUMN("label", "LABEL"), name);
+	table_count(table, COLUMN("jobs", "JOBS"), jobs);
+	table_percent(table, COLUMN("share_pct", "SHARE"), percent_of(jobs, canvas->summary->jobs),
+		      false);
+	table_text(table, TITLE("MEANING"), meaning);
+	table_end_row(table);
+}
+
+void view_labels(struct canvas *canvas)
+{
+	const struct summary *summary = canvas->summary;
+
+	table_begin(&canvas->table, "labels", 0);
+	for (int label = 0; label < LABELS; label++)
+		add_label(canvas, grtrace_label_name(label), summary->labels[label],
+			  meaning_of(summary, label));
+	add_label(canvas, "none", summary->unlabelled, "");
+	table_end(&canvas->table);
+}

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Tables with a row for each job. */
+#include "render/views.h"
+
+struct phrase phrase_owner(const struct owner *owner, bool with_thread)
+{
+	if (!owner_is_known(owner))
+		return phrase("(unknown)");
+	if (!owner->comm[0])
+		return owner->pid ? phrase("pid %u", owner->pid) : phrase("(kernel)");
+	if (with_thread && owner->thread[0] && strcmp(owner->thread, owner->comm) != 0)
+		return phrase("%s (%s)", owner->comm, owner->thread);
+	return phrase("%s", owner->comm);
+}
+
+static struct phrase phrase_labels(u32 labels)
+{
+	struct phrase result = {};
+	char *end = result.text;
+
+	for (int label = 0; label < LABELS; label++) {
+		if (labels & BIT(label))
+			end = stpcpy(stpcpy(end, end == result.text ? "" : "+"),
+				     grtrace_label_name(label));
+	}
+	return result;
+}
+
+/* The largest part of the job's time, in words. */
+static const char *main_part(const struct grtrace_job *job)
+{
+	static const struct {
+		enum grtrace_timing timing;
+		const char *words;
+	} parts[] = {
+		{ GRTRACE_T_EXEC, "own work" },		{ GRTRACE_WAIT_OTHER, "behind others" },
+		{ GRTRACE_WAIT_SELF, "behind itself" }, { GRTRACE_WAIT_DEP, "dependency" },
+		{ GRTRACE_WAIT_HOST, "before submit" }, { GRTRACE_WAIT_RING, "on idle ring" },
+		{ GRTRACE_T_COMPLETE, "completion" },
+	};
+	size_t largest = 0;
+
+	for (size_t i = 1; i < ARRAY_SIZE(parts); i++) {
+		if (job->timing[parts[i].timing] > job->timing[parts[largest].timing])
+			largest = i;
+	}
+	if (job->timing[parts[largest].timing] == NA)
+		return NULL;
+	if (!largest && job->quality == GRTRACE_QUALITY_BOUND)
+		return "with the device";
+	return parts[largest].words;
+}
+
+static void add_identity(struct canvas *canvas, const struct grtrace_job *job, const char *title)
+{
+	struct table *table = &canvas->table;
+	char key[GRTRACE_JOB_KEY_MAX], engines[BITS_TEXT_MAX];
+
+	table_text(table, COLUMN("job_key", title), grtrace_job_key(job, key));
+	table_text(table, KEY("device"), name_or_null(job->ring->device));
+	table_text(table, KEY("ring"), job->ring->name);
+	table_text(table, KEY("engine"),
+		   name_or_null(format_bits(engine_names, job->engine, engines)));
+	table_id(table, KEY("ctx"), job->ctx);
+	table_id(table, KEY("seqno"), job->seqno);
+	if (canvas->format == OUTPUT_TEXT)
+		table_text(table, TITLE("PROCESS"), phrase_owner(&job->owner, false).text);
+	table_id(table, KEY("pid"), grtrace_job_pid(job));
+	table_text(table, KEY("comm"), name_or_null(job->owner.comm));
+}
+
+static void add_times(struct canvas *canvas, const struct grtrace_job *job)
+{
+	struct table *table = &canvas->table;
+	double at = (double)(job->arrived - canvas->summary->facts->first_ts) / NSEC_PER_SEC;
+
+	if (canvas->format == OUTPUT_TEXT)
+		table_text(table, TITLE("AT"), phrase("%.3f s", MAX(at, 0)).text);
+	table_id(table, KEY("commit_ts"), job->time[STAGE_COMMIT]);
+	table_id(table, KEY("submit_ts"), job->time[STAGE_SUBMIT]);
+	table_id(table, KEY("start_ts"), job->time[STAGE_START]);
+	table_id(table, KEY("end_ts"), job->time[STAGE_END]);
+	table_id(table, KEY("complete_ts"), job_completion(job));
+}
+
+static void add_timing(struct table *table, struct column column, const struct grtrace_job *job,
+		       enum grtrace_timing timing)
+{
+	table_duration(table, column, job->timing[timing], job->estimates & BIT(timing));
+}
+
+/* In the order in which they happen, so that they add up from left to right. */
+static void add_breakdown(struct canvas *canvas, const struct grtrace_job *job)
+{
+	struct table *table = &canvas->table;
+
+	add_timing(table, TITLE("TOTAL"), job, GRTRACE_T_TOTAL);
+	if (canvas->brief) {
+		add_timing(table, TITLE("WAITED"), job, GRTRACE_T_WAIT);
+		add_timing(table, TITLE("RAN"), job, GRTRACE_T_EXEC);
+		table_text(table, TITLE("MOSTLY"), main_part(job));
+		return;
+	}
+	add_timing(table, TITLE("DEP"), job, GRTRACE_WAIT_DEP);
+	add_timing(table, TITLE("OTHER"), job, GRTRACE_WAIT_OTHER);
+	add_timing(table, TITLE("SELF"), job, GRTRACE_WAIT_SELF);
+	add_timing(table, TITLE("HOST"), job, GRTRACE_WAIT_HOST);
+	add_timing(table, TITLE("RING"), job, GRTRACE_WAIT_RING);
+	add_timing(table, TITLE("RAN"), job, GRTRACE_T_EXEC);
+	add_timing(table, TITLE("SIGNAL"), job, GRTRACE_T_COMPLETE);
+}
+
+static void add_row(struct canvas *canvas, const struct grtrace_job *job, const char *title)
+{
+	struct table *table = &canvas->table;
+	bool has_quality = job->quality != GRTRACE_QUALITY_NA;
+
+	add_identity(canvas, job, title);
+	add_times(canvas, job);
+	add_breakdown(canvas, job);
+	for (int i = 0; i < TIMINGS; i++)
+		add_timing(table, KEY(grtrace_timing_name(i)), job, i);
+	table_text(table, KEY("start_quality"),
+		   has_quality ? grtrace_quality_name(job->quality) : NULL);
+	table_text(table, COLUMN("label", canvas->brief ? NULL : "LABELS"),
+		   phrase_labels(job->labels).text);
+	table_text(table, KEY("end_quality"),
+		   job->time[STAGE_END] == NA ? NULL :
+						(job->end_measured ? "measured" : "estimated"));
+	table_id(table, KEY("ring_id"), job->ring->id);
+	table_id(table, KEY("tid"), job->owner.tid ? (s64)job->owner.tid : NA);
+	table_text(table, KEY("thread"), name_or_null(job->owner.thread));
+	table_id(table, KEY("command"), !!(job->owner.flags & GRTRACE_JOB_COMMAND));
+	table_end_row(table);
+}
+
+void view_job_row(struct canvas *canvas, const struct grtrace_job *job)
+{
+	add_row(canvas, job, "JOB");
+}
+
+void view_slowest(struct canvas *canvas)
+{
+	static const struct ring no_ring;
+	static const struct grtrace_job no_job = { .ring = &no_ring };
+	const struct summary *summary = canvas->summary;
+	size_t count = MIN(summary->slowest_count, canvas->limit);
+
+	table_begin(&canvas->table, "slowest", count ? 0 : TABLE_HEADER_ONLY);
+	for (size_t i = 0; i < MAX(count, 1); i++)
+		add_row(canvas, count ? &summary->slowest[i] : &no_job, "SLOWEST JOBS");
+	table_end(&canvas->table);
+}

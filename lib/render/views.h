@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The parts that a report is made of. */
+#ifndef GRTRACE_RENDER_VIEWS_H
+#define GRTRACE_RENDER_VIEWS_H
+
+#include "analysis/findings.h"
+#include "render/table.h"
+
+/* What every view draws from and on. */
+struct canvas {
+	struct table table;
+	enum output_format format;
+	const char *input; /* its name */
+	const struct summary *summary;
+	bool brief; /* the view is one of many on the default screen */
+	u64 limit; /* rows of one table */
+};
+
+/* view_jobs.c */
+void view_job_row(struct canvas *canvas, const struct grtrace_job *job);
+void view_slowest(struct canvas *canvas);
+
+/* view_groups.c */
+void view_groups(struct canvas *canvas, enum grouping grouping);
+
+/* view_counts.c */
+enum histogram_kind {
+	HISTOGRAM_NONE,
+	HISTOGRAM_LATENCY,
+	HISTOGRAM_SIZE,
+	HISTOGRAM_RESULT,
+};
+
+void view_histogram(struct canvas *canvas, enum histogram_kind kind);
+void view_labels(struct canvas *canvas);
+
+/* view_trace.c */
+void view_trace(struct canvas *canvas);
+
+/* Passes a sentence to @say for each way in which the trace is not whole. */
+void explain_gaps(const struct summary *summary, grtrace_damage_fn *say, void *data);
+
+/* Says what a trace without jobs holds instead. */
+int explain_no_jobs(const char *input, const struct trace_facts *facts, struct grtrace_error *err);
+
+/* view_findings.c */
+void view_findings(struct canvas *canvas);
+
+/* "game", "game (render)", "(kernel)" or "(unknown)". */
+struct phrase phrase_owner(const struct owner *owner, bool with_thread);
+
+/* The share of the covered time, or -1 if that or @time is unknown. */
+static inline double percent_of_span(const struct summary *summary, u64 time, bool known)
+{
+	return known && summary->span ? 100.0 * (double)time / (double)summary->span : -1;
+}
+
+static inline double percent_of(u64 part, u64 whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : -1;
+}
+
+#endif /* GRTRACE_RENDER_VIEWS_H */

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A client of the virtual GPU: pushes jobs of a chosen length and waits for them. */
+#include <argp.h>
+#include <error.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <time.h>
+
+#include <grtrace_sim.h>
+
+#include "builtin.h"
+
+#define DEVICE "/dev/grtrace_sim"
+
+enum {
+	OPT_NAME = 256,
+	OPT_AFTER,
+	OPT_AFTER_LENGTH,
+	OPT_LAST,
+	OPT_LAST_LENGTH,
+};
+
+struct workload {
+	u64 count;
+	u64 depth;
+	s64 period;
+	struct grtrace_sim_job job;
+	struct grtrace_sim_job before; /* what each job depends on */
+	bool has_before;
+	u32 last_outcome;
+	s64 last_length;
+};
+
+static const struct argp_option options[] = {
+	{ "count", 'n', "N", 0, "Push N jobs (default 1)" },
+	{ "ring", 'r', "RING", 0, "To gfx (default), compute, copy or video" },
+	{ "length", 'l', "TIME", 0, "Each occupies the ring for TIME (default 1ms)" },
+	{ "depth", 'q', "N", 0, "Keep up to N jobs unfinished (default 1)" },
+	{ "period", 'p', "TIME", 0, "Push one job every TIME, not as fast as the depth allows" },
+	{ "after", OPT_AFTER, "RING", 0, "Make each job depend on one more, pushed to RING" },
+	{ "after-length", OPT_AFTER_LENGTH, "TIME", 0, "The length of those (default 1ms)" },
+	{ "last", OPT_LAST, "OUTCOME", 0, "End the last job with ok, hang or fault" },
+	{ "last-length", OPT_LAST_LENGTH, "TIME", 0, "Give the last job a length of its own" },
+	{ "name", OPT_NAME, "NAME", 0, "Appear under this process name" },
+	{}
+};
+
+static u32 parse_ring(const struct argp_state *state, const char *option, const char *name)
+{
+	static const char *const rings[GRTRACE_SIM_RINGS + 1] = GRTRACE_SIM_RING_NAMES;
+
+	return cli_choice(state, option, name, rings);
+}
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	static const char *const outcomes[] = { "ok", "hang", "fault", NULL };
+	struct workload *work = state->input;
+
+	switch (key) {
+	case 'n':
+		work->count = cli_number(state, "--count", arg, UINT32_MAX);
+		break;
+	case 'r':
+		work->job.ring = parse_ring(state, "--ring", arg);
+		break;
+	case 'l':
+		work->job.length_ns = cli_duration(state, "--length", arg);
+		break;
+	case 'q':
+		work->depth = cli_number(state, "--depth", arg, GRTRACE_SIM_MAX_JOBS / 2);
+		break;
+	case 'p':
+		work->period = cli_duration(state, "--period", arg);
+		break;
+	case OPT_AFTER:
+		work->before.ring = parse_ring(state, "--after", arg);
+		work->has_before = true;
+		break;
+	case OPT_AFTER_LENGTH:
+		work->before.length_ns = cli_duration(state, "--after-length", arg);
+		break;
+	case OPT_LAST:
+		work->last_outcome = cli_choice(state, "--last", arg, outcomes);
+		break;
+	case OPT_LAST_LENGTH:
+		work->last_length = cli_duration(state, "--last-length", arg);
+		break;
+	case OPT_NAME:
+		prctl(PR_SET_NAME, arg);
+		break;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+	return 0;
+}
+
+static u64 push(int gpu, struct grtrace_sim_job job)
+{
+	if (ioctl(gpu, GRTRACE_SIM_PUSH, &job))
+		error(EXIT_FAILURE, errno, "cannot push a job (one may last 60 s at most)");
+	return job.handle;
+}
+
+static void wait_for(int gpu, u64 handle)
+{
+	if (ioctl(gpu, GRTRACE_SIM_WAIT, &handle))
+		error(EXIT_FAILURE, errno, "cannot wait for a job");
+}
+
+static void sleep_until(s64 ns)
+{
+	struct timespec until = { ns / NSEC_PER_SEC, ns % NSEC_PER_SEC };
+
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+}
+
+static void run(int gpu, const struct workload *work)
+{
+	u64 handles[GRTRACE_SIM_MAX_JOBS] = {};
+	s64 began = grt_now();
+
+	for (u64 i = 0; i < work->count; i++) {
+		struct grtrace_sim_job job = work->job;
+		u64 *slot = &handles[i % work->depth];
+
+		if (*slot)
+			wait_for(gpu, *slot);
+		if (work->period)
+			sleep_until(began + (s64)i * work->period);
+		if (work->has_before)
+			job.after = push(gpu, work->before);
+		if (i + 1 == work->count) {
+			job.outcome = work->last_outcome;
+			job.length_ns = work->last_length ? (u64)work->last_length : job.length_ns;
+		}
+		*slot = push(gpu, job);
+	}
+	wait_for(gpu, handles[(work->count - 1) % work->depth]);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct argp argp = {
+		.options = options,
+		.parser = parse_option,
+		.doc = "Push jobs to the virtual GPU of grtrace_sim.ko, and wait for them.",
+	};
+	struct workload work = {
+		.count = 1,
+		.depth = 1,
+		.job.length_ns = NSEC_PER_MSEC,
+		.before.length_ns = NSEC_PER_MSEC,
+	};
+	int gpu;
+
+	argp_err_exit_status = EXIT_USAGE;
+	argp_parse(&argp, argc, argv, 0, NULL, &work);
+	gpu = open(DEVICE, O_RDWR | O_CLOEXEC);
+	if (gpu < 0)
+		error(EXIT_FAILURE, errno,
+		      "cannot open " DEVICE " (load gpu-sched, then grtrace_sim.ko)");
+	run(gpu, &work);
+	return EXIT_SUCCESS;
+}
