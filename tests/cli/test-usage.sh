@@ -1,0 +1,85 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Help, usage errors, and the manual and the header held against the code.
+
+# shellcheck source=tests/cli/common.sh
+. "$SOURCE/tests/cli/common.sh"
+
+commands() {
+	grtrace help | sed -n 's/^  \([a-z]*\)  .*/\1/p'
+}
+
+test_version_says_what_was_built() {
+	run 0 grtrace version
+	has out '^grtrace [0-9]+\.[0-9]+\.[0-9]+ sources: module'
+	grtrace --version | cmp - out
+}
+
+test_usage_errors_exit_with_2() {
+	run 2 grtrace
+	has err 'Usage: grtrace COMMAND'
+	refuses 2 "'reprot' is not a command" grtrace reprot
+	refuses 2 'is not a command' grtrace help reprot
+	run 2 grtrace report --no-such-option
+	run 2 grtrace start now
+	refuses 2 "grtrace report -i x.data" grtrace report x.data
+	refuses 2 'lat, size or result' grtrace report --hist latency
+	refuses 2 'number from 1' grtrace report --topn -3
+	refuses 2 'time with a unit' grtrace report --since 5
+	refuses 2 'later than --since' grtrace report --since 2s --until 1s
+	refuses 2 'CSV holds one table' grtrace report --format csv --jobs --per-ring
+	refuses 2 'time with a unit' grtrace record -d soon
+	refuses 2 'name the input' grtrace merge
+}
+
+test_without_the_module_each_command_says_so() {
+	[ ! -e /sys/module/grtrace ] || skip "the module is loaded here"
+	for command in start stop status config 'record --source module'; do
+		# shellcheck disable=SC2086 # a command and its options
+		refuses 1 'module is not loaded.*insmod' grtrace $command
+	done
+}
+
+test_each_command_s_page_has_exactly_its_options() {
+	local command page
+
+	for command in $(commands); do
+		grep -qF "$command" "$SOURCE/Documentation/grtrace.1"
+		[[ $command != @(help|version) ]] || continue
+		page=$SOURCE/Documentation/grtrace-$command.1
+		grtrace help "$command" | sed -n 's/^  \(-., \|    \)\(--[^ ]*\( --[^ ]*\)\?\).*/\2/p' |
+			grep -oE -- '--[a-z-]+' | grep -vxE -- '--(help|usage)' | sort >in-help || true
+		sed -n '/^\.SH OPTIONS/,/^\.SH/{/^\.TP/{n;s/\\-/-/g;p}}' "$page" |
+			grep -oE -- '--[a-z-]+' | sort >in-page || true
+		diff in-help in-page
+		cat in-help >>all
+	done
+	within "$(wc -l <all)" 20 200
+}
+
+test_the_pages_format_without_a_warning() {
+	cd "$SOURCE/Documentation"
+	same "$(for page in *.1; do groff -man -t -ww -z "$page" 2>&1; done)" ""
+}
+
+test_the_manual_lists_every_rule_with_its_default() {
+	sed -n '/^\.SH RULES/,/^\.SH/{/^\.TP/{n;s/\\-/-/g;s/^\.B //;y/ /\n/;p}}' \
+		"$SOURCE/Documentation/grtrace-report.1" | grep '\..*=' >rules
+	same "$(cut -d= -f1 rules | sort)" \
+		"$(sed -n 's/^\t{ "\([a-z.-]*\)", AT.*/\1/p' "$SOURCE/lib/analysis/rules.c" | sort)"
+	view "$DATA/version-1.data"
+	grtrace report -i "$DATA/version-1.data" --format csv --rules rules | cmp - view.csv
+}
+
+test_the_library_exports_exactly_its_header() {
+	local library
+
+	library=$(dirname "$(command -v grtrace)")/libgrtrace.so
+	grep -v '^\(typedef\| \*\|/\*\)' "$SOURCE/include/grtrace.h" |
+		grep -oE 'grtrace_[a-z_]+\(' | tr -d '(' | sort -u >declared
+	nm -D --defined-only "$library" | awk '$2 == "T" && $3 !~ /@GRTRACE_PRIVATE$/ { print $3 }' |
+		sed 's/@@GRTRACE_[0-9]*$//' | sort | diff declared -
+}
+
+run_tests

@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# What the guest tests share. They never skip: a guest has all that they need.
+
+# shellcheck source=tests/tap.sh
+. "$SOURCE/tests/tap.sh"
+
+TESTS=${1:-}
+DEBUGFS=/sys/kernel/debug/grtrace
+NOBODY=65534
+
+skip() {
+	fail "a guest test may not skip: $*"
+}
+
+# Any module from outside the kernel's tree logs the first two, and 6.1's own
+# virtio-gpu driver the third, with or without a tracer.
+EXPECTED='taints kernel|tainting kernel|drm_plane_enable_fb_damage_clips'
+
+# Fails on any kernel warning, and leaves the tracer loaded and stopped.
+after_test() {
+	local warnings
+
+	[ -e $DEBUGFS ] || load grtrace
+	echo stop >$DEBUGFS/control || return 1
+	echo buffer_kb=4096 >$DEBUGFS/config
+	warnings=$(dmesg --read-clear --level=emerg,alert,crit,err,warn | grep -vE "$EXPECTED")
+	[ -z "$warnings" ] || echo "kernel warning: $warnings"
+	[ -z "$warnings" ]
+}
+
+# stat_of KEY: from the module's stats or status file.
+stat_of() {
+	sed -n "s/^$1=//p" $DEBUGFS/stats $DEBUGFS/status
+}
+
+emit() {
+	echo "$*" >$DEBUGFS/emit
+}
+
+as_nobody() {
+	setpriv --reuid=$NOBODY --regid=$NOBODY --clear-groups "$@"
+}
+
+# eventually COMMAND...: waits up to a minute for it to succeed.
+eventually() {
+	local deadline=$((SECONDS + 60))
+
+	until "$@"; do
+		[ $SECONDS -lt $deadline ] || fail "never true: $*"
+		sleep 0.1
+	done
+}
+
+state_is() {
+	[ "$(<$DEBUGFS/control)" = "$1" ]
+}
+
+# jobs_of FILE: writes its jobs to jobs.csv.
+jobs_of() {
+	grtrace report -i "$1" --format csv >jobs.csv
+}
+
+# What the kernel says of the emulated machine as it boots is not ours, but a
+# warning with a backtrace fails the suite wherever it came from.
+if dmesg | grep -E 'WARNING:|BUG:'; then
+	exit 1
+fi
+dmesg --clear
