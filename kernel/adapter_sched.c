@@ -93,16 +93,16 @@ static void job_unschedulable(void *unused, struct drm_sched_job *job, struct dm
 }
 
 static struct grtrace_probe probes[] = {
-	{ .name = "drm_sched_job", .func = job_queued },
-	{ .name = "drm_sched_job_wait_dep", .func = job_depends },
-	{ .name = "drm_run_job", .func = job_run },
 	{ .name = "drm_sched_process_job", .func = job_done },
+	{ .name = "drm_run_job", .func = job_run },
+	{ .name = "drm_sched_job_wait_dep", .func = job_depends },
+	{ .name = "drm_sched_job", .func = job_queued },
 
-	{ .name = "drm_sched_job_queue", .func = job_queued },
-	{ .name = "drm_sched_job_add_dep", .func = job_adds_dependency },
-	{ .name = "drm_sched_job_unschedulable", .func = job_unschedulable },
-	{ .name = "drm_sched_job_run", .func = job_run },
 	{ .name = "drm_sched_job_done", .func = job_done },
+	{ .name = "drm_sched_job_run", .func = job_run },
+	{ .name = "drm_sched_job_unschedulable", .func = job_unschedulable },
+	{ .name = "drm_sched_job_add_dep", .func = job_adds_dependency },
+	{ .name = "drm_sched_job_queue", .func = job_queued },
 	{}
 };
 

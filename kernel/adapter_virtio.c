@@ -173,8 +173,8 @@ static void reset(void)
 }
 
 static struct grtrace_probe probes[] = {
-	{ .name = "virtio_gpu_cmd_queue", .choose = choose_queued },
 	{ .name = "virtio_gpu_cmd_response", .choose = choose_answered },
+	{ .name = "virtio_gpu_cmd_queue", .choose = choose_queued },
 	{}
 };
 

@@ -6,6 +6,7 @@
  * read() is not used: it races with a writer on another CPU, and it cannot
  * read without consuming. Here a reader sees only what @head has published.
  */
+#include <linux/cpu.h>
 #include <linux/debugfs.h>
 #include <linux/log2.h>
 #include <linux/module.h>
@@ -255,7 +256,10 @@ int grtrace_buffers_open(struct dentry *dir, unsigned int kb)
 	subbuf_size = rounddown_pow_of_two(max(kb, (unsigned int)GRTRACE_BUFFER_MIN_KB)) * 1024 /
 		      SUBBUFS;
 	snapshot_dir = debugfs_create_dir("snapshot", dir);
+	/* A CPU that is half-way up would get its buffer from nobody. */
+	cpus_read_lock();
 	channel = relay_open("events", dir, subbuf_size, SUBBUFS, &callbacks, NULL);
+	cpus_read_unlock();
 	return channel ? 0 : -ENOMEM;
 }
 

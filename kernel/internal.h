@@ -92,19 +92,21 @@ void grtrace_event_ctx_switch(struct grtrace_ring_ref ring, u32 from, u32 to, bo
  * @name: the tracepoint
  * @func: the probe; nothing checks its prototype
  * @choose: returns the probe instead, where the prototype varies
- * @attached: owned by probe.c
+ * @tp: owned by probe.c
+ * @attached: likewise
  */
 struct grtrace_probe {
 	const char *name;
 	void *func;
 	void *(*choose)(void);
-	struct tracepoint *attached;
+	struct tracepoint *tp;
+	bool attached;
 };
 
 /**
  * struct grtrace_adapter - turns one driver's tracepoints into events
  * @name: shown in the status file
- * @probes: ends with an empty entry
+ * @probes: a job's last stage first; ends with an empty entry
  * @reset: optional; forgets all state before the first probe is attached
  */
 struct grtrace_adapter {

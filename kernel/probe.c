@@ -21,7 +21,7 @@ static const struct grtrace_adapter *const adapters[] = {
 #define for_each_adapter(adapter) for ((adapter) = adapters; *(adapter); (adapter)++)
 #define for_each_probe(probe, adapter) for ((probe) = (adapter)->probes; (probe)->name; (probe)++)
 
-/* Protects every probe's @attached and @func. */
+/* Protects every probe's @func, @tp and @attached. */
 static DEFINE_MUTEX(probes_lock);
 
 static bool is_attached(const struct grtrace_adapter *adapter)
@@ -35,34 +35,56 @@ static bool is_attached(const struct grtrace_adapter *adapter)
 	return false;
 }
 
-static void attach_probe(const struct grtrace_adapter *adapter, struct grtrace_probe *probe,
-			 struct tracepoint *tp)
-{
-	int err = -EOPNOTSUPP;
-
-	if (adapter->reset && !is_attached(adapter))
-		adapter->reset();
-	if (probe->choose)
-		probe->func = probe->choose();
-	if (probe->func)
-		err = tracepoint_probe_register(tp, probe->func, NULL);
-	if (err)
-		pr_warn("grtrace: cannot attach to %s: %d\n", probe->name, err);
-	else
-		probe->attached = tp;
-}
-
-static void attach(struct tracepoint *tp, void *unused)
+static void find_tracepoint(struct tracepoint *tp, void *unused)
 {
 	const struct grtrace_adapter *const *adapter;
 	struct grtrace_probe *probe;
 
 	for_each_adapter(adapter) {
 		for_each_probe(probe, *adapter) {
-			if (!probe->attached && !strcmp(probe->name, tp->name))
-				attach_probe(*adapter, probe, tp);
+			if (!probe->tp && !strcmp(probe->name, tp->name))
+				probe->tp = tp;
 		}
 	}
+}
+
+/*
+ * In the adapter's order, which is a job's last stage first, and no further
+ * after a failure: a job that is seen to begin is then sure to be seen to end.
+ */
+static void attach_adapter(const struct grtrace_adapter *adapter)
+{
+	struct grtrace_probe *probe;
+	int err = 0;
+
+	if (is_attached(adapter))
+		return;
+	if (adapter->reset)
+		adapter->reset();
+
+	for_each_probe(probe, adapter) {
+		if (!probe->tp || err) {
+			probe->tp = NULL;
+			continue;
+		}
+		if (probe->choose)
+			probe->func = probe->choose();
+		err = probe->func ? tracepoint_probe_register(probe->tp, probe->func, NULL) :
+				    -EOPNOTSUPP;
+		if (err) {
+			pr_warn("grtrace: cannot attach to %s: %d\n", probe->name, err);
+			probe->tp = NULL;
+		}
+		probe->attached = !err;
+	}
+}
+
+static void attach_found(void)
+{
+	const struct grtrace_adapter *const *adapter;
+
+	for_each_adapter(adapter)
+		attach_adapter(*adapter);
 }
 
 static void detach(struct tracepoint *tp, void *unused)
@@ -72,19 +94,14 @@ static void detach(struct tracepoint *tp, void *unused)
 
 	for_each_adapter(adapter) {
 		for_each_probe(probe, *adapter) {
-			if (probe->attached != tp)
+			if (probe->tp != tp)
 				continue;
-			tracepoint_probe_unregister(tp, probe->func, NULL);
-			probe->attached = NULL;
+			if (probe->attached)
+				tracepoint_probe_unregister(tp, probe->func, NULL);
+			probe->attached = false;
+			probe->tp = NULL;
 		}
 	}
-}
-
-static void visit_builtin(void (*visit)(struct tracepoint *tp, void *unused))
-{
-	mutex_lock(&probes_lock);
-	for_each_kernel_tracepoint(visit, NULL);
-	mutex_unlock(&probes_lock);
 }
 
 static int module_changed(struct notifier_block *nb, unsigned long state, void *data)
@@ -97,10 +114,12 @@ static int module_changed(struct notifier_block *nb, unsigned long state, void *
 		struct tracepoint *tp = tracepoint_ptr_deref(&mod->tracepoints_ptrs[i]);
 
 		if (state == MODULE_STATE_COMING)
-			attach(tp, NULL);
+			find_tracepoint(tp, NULL);
 		else if (state == MODULE_STATE_GOING)
 			detach(tp, NULL);
 	}
+	if (state == MODULE_STATE_COMING)
+		attach_found();
 	mutex_unlock(&probes_lock);
 	return NOTIFY_OK;
 }
@@ -111,16 +130,22 @@ int grtrace_probes_attach(void)
 {
 	int err = register_tracepoint_module_notifier(&module_notifier);
 
-	if (!err)
-		visit_builtin(attach);
-	return err;
+	if (err)
+		return err;
+	mutex_lock(&probes_lock);
+	for_each_kernel_tracepoint(find_tracepoint, NULL);
+	attach_found();
+	mutex_unlock(&probes_lock);
+	return 0;
 }
 
 /* No probe is running once this returns. */
 void grtrace_probes_detach(void)
 {
 	unregister_tracepoint_module_notifier(&module_notifier);
-	visit_builtin(detach);
+	mutex_lock(&probes_lock);
+	for_each_kernel_tracepoint(detach, NULL);
+	mutex_unlock(&probes_lock);
 	tracepoint_synchronize_unregister();
 }
 
