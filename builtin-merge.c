@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* grtrace merge: converts a trace from any format that is read to one that is written. */
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -61,19 +62,50 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	return 0;
 }
 
+/* A directory stands for its events<cpu> files, so one of those is the input too. */
+static int stat_input(const struct merge_args *args, struct stat *st)
+{
+	const char *name = basename(args->output);
+	char path[8192];
+
+	if (!strcmp(args->input, "-"))
+		return fstat(STDIN_FILENO, st);
+	snprintf(path, sizeof(path), "%s/%s", args->input, name);
+	return !strncmp(name, "events", 6) && !stat(path, st) ? 0 : stat(args->input, st);
+}
+
 static int check_distinct(const struct merge_args *args, struct grtrace_error *err)
 {
 	struct stat in, out;
 
-	if (strcmp(args->input, "-") != 0 ? stat(args->input, &in) : fstat(STDIN_FILENO, &in))
-		return 0;
-	if (strcmp(args->output, "-") != 0 ? stat(args->output, &out) : fstat(STDOUT_FILENO, &out))
+	if (stat_input(args, &in) || (strcmp(args->output, "-") != 0 ? stat(args->output, &out) :
+								       fstat(STDOUT_FILENO, &out)))
 		return 0;
 	if (!S_ISREG(in.st_mode) || in.st_dev != out.st_dev || in.st_ino != out.st_ino)
 		return 0;
 	return grt_fail(err, EINVAL,
 			"'%s' is both the input and the output; choose another file with -o",
-			args->input);
+			args->output);
+}
+
+static char unfinished[8192];
+
+static void remove_unfinished(int number)
+{
+	unlink(unfinished);
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+static void remove_on_signal(const char *path)
+{
+	static const int signals[] = { SIGINT, SIGTERM, SIGHUP };
+
+	snprintf(unfinished, sizeof(unfinished), "%s", path);
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
+		if (signal(signals[i], remove_unfinished) == SIG_IGN)
+			signal(signals[i], SIG_IGN);
+	}
 }
 
 static int copy(struct grtrace_reader *reader, const struct merge_args *args, int fd,
@@ -109,6 +141,8 @@ static int convert(struct grtrace_reader *reader, const struct merge_args *args,
 
 	if (check_distinct(args, err) || grt_outfile_open(&output, args->output, err))
 		return -EIO;
+	if (output.temporary)
+		remove_on_signal(output.temporary);
 
 	grtrace_reader_on_damage(reader, cli_warn_of_damage, &damage);
 	ret = copy(reader, args, output.fd, err);

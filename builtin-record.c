@@ -93,6 +93,8 @@ static int begin(const struct record_args *args, struct recording *recording,
 	if (!recording->reader || grt_outfile_open(output, args->output, err) ||
 	    cli_check_binary_output(output->fd, err))
 		return -EIO;
+	/* Not earlier: opening a FIFO may block, and Ctrl-C must end that. */
+	grt_command_init(recording->command);
 	recording->writer = grtrace_writer_open(output->fd, args->output, GRTRACE_FORMAT_DATA, err);
 	if (!recording->writer || grtrace_writer_flush(recording->writer, err) ||
 	    grtrace_capture_start(recording->reader, err))
@@ -107,11 +109,10 @@ static int record(const struct record_args *args)
 {
 	struct outfile output = { .fd = -1 };
 	struct grtrace_error err;
-	struct command command;
+	struct command command = {};
 	struct recording recording = { .command = &command, .duration = args->duration };
 	int ret;
 
-	grt_command_init(&command);
 	ret = begin(args, &recording, &output, &err);
 	if (!ret && !args->command && !args->duration)
 		cli_say("recording; press Ctrl-C to stop");

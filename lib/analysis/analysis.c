@@ -22,6 +22,7 @@ struct grtrace_analysis *grtrace_analysis_new(grtrace_job_fn *fn, void *data,
 	analysis->note_pool.object_size = sizeof(struct note);
 	grt_rules_init(&analysis->rules);
 	list_init(&analysis->all_rings);
+	list_init(&analysis->used_rings);
 	list_init(&analysis->idle_contexts);
 
 	if (hash_init(&analysis->rings) || hash_init(&analysis->contexts) ||

@@ -5,8 +5,9 @@
 #define ROUTINE_PERCENT 2
 #define ROUTINE_JOBS 3
 
-/* A wait is told of when it labels this share of a process's jobs. */
+/* A wait is told of when it labels this share of a process's jobs, or is once this long. */
 #define PATTERN_PERCENT 10
+#define STALL (100 * NSEC_PER_MSEC)
 
 #define GPU_BOUND_PERCENT 90
 
@@ -38,13 +39,15 @@ static double outlier_score(const struct group *context)
 	return (double)(job->timing[GRTRACE_T_EXEC] - job->usual_exec);
 }
 
-/* The wait's part in the process's time, if its label is a pattern there. */
+/* The wait's part in the process's time, if it is a pattern there or a stall. */
 static double wait_score(const struct group *process, enum grtrace_label label,
 			 enum grtrace_timing wait)
 {
 	u64 labelled = process->labels[label];
 
-	if (!labelled || labelled * 100 < (process->jobs - process->incomplete) * PATTERN_PERCENT)
+	if (!labelled ||
+	    (labelled * 100 < (process->jobs - process->incomplete) * PATTERN_PERCENT &&
+	     process->max[wait] < STALL))
 		return 0;
 	return (double)process->sum[wait] / ((double)process->sum[GRTRACE_T_TOTAL] + 1);
 }

@@ -175,6 +175,7 @@ static int add_timings(const struct groups *groups, struct group *group,
 		group->known |= BIT(i);
 		group->estimates |= job->estimates & BIT(i);
 		group->sum[i] += job->timing[i];
+		group->max[i] = MAX(group->max[i], job->timing[i]);
 		if (groups->with_percentiles && i < MAIN_TIMINGS)
 			ret |= histogram_add(&group->percentiles[i], job->timing[i]);
 	}

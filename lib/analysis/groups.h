@@ -48,6 +48,7 @@ struct group {
 	u32 known; /* a bit for each timing that some job had */
 	u32 estimates;
 	u64 sum[TIMINGS];
+	s64 max[TIMINGS];
 	u64 host_untraced; /* the part of wait_host that may be an unseen dependency */
 	struct histogram percentiles[MAIN_TIMINGS];
 	struct grtrace_job *worst_tail;

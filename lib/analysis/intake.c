@@ -127,7 +127,8 @@ static bool set_stage(struct open_job *job, enum stage stage, s64 time)
 	return true;
 }
 
-static void set_owner(struct open_job *job, const struct grtrace_rec_commit *commit)
+static void set_owner(struct grtrace_analysis *analysis, struct open_job *job,
+		      const struct grtrace_rec_commit *commit)
 {
 	struct owner *owner = &job->owner;
 
@@ -136,8 +137,7 @@ static void set_owner(struct open_job *job, const struct grtrace_rec_commit *com
 	owner->flags = commit->base.job.flags;
 	copy_name(owner->comm, commit->task.comm);
 	copy_name(owner->thread, commit->task.thread);
-	if (unlikely(!owner_is_known(&job->context->owner)))
-		job->context->owner = *owner;
+	context_set_owner(analysis, job->context, owner);
 }
 
 struct note *job_add_note(struct grtrace_analysis *analysis, struct open_job *job)
@@ -176,7 +176,7 @@ static bool apply(struct grtrace_analysis *analysis, struct open_job *job,
 
 	switch (rec->hdr.type) {
 	case GRTRACE_COMMIT:
-		set_owner(job, (const void *)rec);
+		set_owner(analysis, job, (const void *)rec);
 		if (!set_stage(job, STAGE_COMMIT, time))
 			return false;
 		if (job->ring->ring.flags & GRTRACE_RING_COMMIT_SUBMITS)

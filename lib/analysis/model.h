@@ -109,10 +109,12 @@ static inline s64 job_completion(const struct grtrace_job *job)
 	return job->time[STAGE_COMPLETE] != NA ? job->time[STAGE_COMPLETE] : job->time[STAGE_IRQ];
 }
 
-/* How long the ring had the job, be it finished or not. */
+/* From its start to its completion, else to its end or to that of the trace. */
 static inline s64 job_held_ring(const struct grtrace_job *job)
 {
-	return MAX(job->running_for, job->timing[GRTRACE_T_EXEC]);
+	s64 exec = job->timing[GRTRACE_T_EXEC], signal = job->timing[GRTRACE_T_COMPLETE];
+
+	return MAX(job->running_for, exec == NA || signal == NA ? exec : exec + signal);
 }
 
 /* A copy that outlives the callback. */

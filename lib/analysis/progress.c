@@ -13,6 +13,11 @@ static bool is_measured(const struct open_job *job)
 	return job->time[STAGE_START] != NA;
 }
 
+static bool has_completion(const struct open_job *job)
+{
+	return job->time[STAGE_COMPLETE] != NA || job->time[STAGE_IRQ] != NA;
+}
+
 static struct open_job *first_submitted(struct ring_state *ring)
 {
 	return list_first(&ring->submitted, struct open_job, submitted_link);
@@ -71,6 +76,8 @@ static void arrive(struct grtrace_analysis *analysis, struct open_job *job, s64 
 	job->depth = ++ring->depth;
 	list_append(&ring->open, &job->open_link);
 	list_append(&job->context->jobs, &job->context_link);
+	if (list_empty(&ring->used_link))
+		list_append(&analysis->used_rings, &ring->used_link);
 	ring->open_count++;
 	if (!analysis->fullest || ring->open_count > analysis->fullest->open_count)
 		analysis->fullest = ring;
@@ -152,15 +159,20 @@ static void release(struct grtrace_analysis *analysis, struct open_job *job, boo
 static bool close_if_missed(struct grtrace_analysis *analysis, struct open_job *earlier,
 			    struct open_job *job)
 {
+	bool end_is_coming = !earlier->ended &&
+			     (earlier->time[STAGE_END] != NA || has_completion(earlier));
+
 	/* Of an undeclared ring we do not know that it runs one job at a time. */
-	if (earlier->steps || (job->ring->ring.kind == GRTRACE_RING_UNKNOWN &&
-			       is_measured(earlier) && !earlier->ended))
+	if (end_is_coming || (job->ring->ring.kind == GRTRACE_RING_UNKNOWN &&
+			      is_measured(earlier) && !earlier->ended))
 		return false;
 
 	if (!list_empty(&earlier->submitted_link) && earlier->order < job->order &&
 	    !is_measured(job))
 		job->rests_on_lost = true;
-	release(analysis, earlier, true, NULL);
+	if (earlier->steps)
+		return false;
+	release(analysis, earlier, !earlier->ended, NULL);
 	return true;
 }
 
@@ -182,8 +194,10 @@ static void close_missed(struct grtrace_analysis *analysis, struct open_job *job
 {
 	unsigned int kind = job->ring->ring.kind;
 
-	/* A job seen only as it ends is older than the others, though it arrived last. */
-	if (kind == GRTRACE_RING_UNORDERED || (!job->order && job->time[STAGE_COMMIT] == NA))
+	/* A job that was not seen on the ring is older than the others, or was cancelled. */
+	if (kind == GRTRACE_RING_UNORDERED ||
+	    (!job->order &&
+	     (job->time[STAGE_COMMIT] == NA || ring_gives(&job->ring->ring, BIT(STAGE_SUBMIT)))))
 		return;
 	if (job->submitted && kind != GRTRACE_RING_QUEUE)
 		close_missed_on(analysis, &job->ring->submitted,
@@ -209,13 +223,17 @@ static s64 estimate_start(struct open_job *job)
 	return start;
 }
 
-/* It was submitted before the trace began or in a loss, so ahead of the others. */
+/*
+ * A job seen only as it ends was submitted before the trace began or in a loss,
+ * so ahead of the others. One that was committed may just have been cancelled.
+ */
 static void end_unsubmitted(struct grtrace_analysis *analysis, struct open_job *job, s64 time)
 {
 	struct ring_state *ring = job->ring;
 	const struct open_job *behind = first_submitted(ring);
 
-	if (!behind || ring->ring.kind == GRTRACE_RING_UNORDERED || !list_empty(&ring->running))
+	if (!behind || job->time[STAGE_COMMIT] != NA || ring->ring.kind == GRTRACE_RING_UNORDERED ||
+	    !list_empty(&ring->running))
 		return;
 	charge(analysis, job, behind->time[STAGE_SUBMIT], time);
 	ring->head_ended = MAX(ring->head_ended, time);
@@ -229,7 +247,7 @@ static void end_sync_wait(struct grtrace_analysis *analysis, struct open_job *jo
 	job->sync_depth = 0;
 	job->sync_total += time - job->sync_since;
 	/* Only a span from before SUBMIT can overlap wait_dep. */
-	if (job->sync_since >= job->time[STAGE_SUBMIT])
+	if (job->submitted && job->sync_since >= job->time[STAGE_SUBMIT])
 		return;
 	note = job_add_note(analysis, job);
 	if (note) {
@@ -298,7 +316,8 @@ static void take_job_step(struct grtrace_analysis *analysis, struct open_job *jo
 
 static bool awaits_completion(const struct open_job *job)
 {
-	return (job->ring->ring.expected & BIT(STAGE_COMPLETE)) && job->time[STAGE_COMPLETE] == NA;
+	return ring_gives(&job->ring->ring, BIT(STAGE_IRQ) | BIT(STAGE_COMPLETE)) &&
+	       !has_completion(job);
 }
 
 static void advance_job(struct grtrace_analysis *analysis, const struct step *step)
@@ -313,7 +332,7 @@ static void advance_job(struct grtrace_analysis *analysis, const struct step *st
 	if (job->ended && !awaits_completion(job))
 		release(analysis, job, false, NULL);
 	else if (!job->findable)
-		release(analysis, job, true, NULL);
+		release(analysis, job, !job->ended, NULL);
 }
 
 /* The switch names a context; the job is the oldest that it has on the ring. */
@@ -374,23 +393,25 @@ void progress_advance(struct grtrace_analysis *analysis, s64 until)
 void progress_evict(struct grtrace_analysis *analysis)
 {
 	struct ring_state *ring = analysis->fullest;
-	struct open_job *job;
+	struct open_job *job = ring ? list_first(&ring->open, struct open_job, open_link) : NULL;
 
-	/* The hint goes stale as that ring empties. Most rings' jobs have no steps. */
-	for (u32 tried = 0; ring && tried < analysis->ring_count; tried++) {
-		list_for_each_entry(job, &ring->open, open_link) {
-			if (job->steps)
-				continue;
-			analysis->facts.count[GRTRACE_COUNT_EVICTED_JOBS]++;
-			analysis->fullest = ring;
-			release(analysis, job, true, NULL);
-			return;
+	/* The hint goes stale as that ring empties. */
+	if (ring && !job) {
+		list_for_each_entry(ring, &analysis->used_rings, used_link) {
+			if (ring->open_count >= analysis->fullest->open_count)
+				analysis->fullest = ring;
 		}
-		ring = container_of(ring->link.next == &analysis->all_rings ?
-					    analysis->all_rings.next :
-					    ring->link.next,
-				    struct ring_state, link);
+		job = list_first(&analysis->fullest->open, struct open_job, open_link);
 	}
+	if (job && !job->steps) {
+		analysis->facts.count[GRTRACE_COUNT_EVICTED_JOBS]++;
+		release(analysis, job, true, NULL);
+		return;
+	}
+	/* A step points to it. Taking them all either frees jobs or makes this one free to go. */
+	progress_advance(analysis, INT64_MAX);
+	if (job && analysis->job_pool.in_use >= MAX_OPEN_JOBS)
+		progress_evict(analysis);
 }
 
 /* When the job began, if it is the one that the ring would be executing. */
@@ -398,10 +419,13 @@ static s64 executing_since(const struct open_job *job, const struct open_job *he
 {
 	const struct ring_state *ring = job->ring;
 
-	if (job->ended || !ring_gives(&ring->ring, ENDING_STAGES))
+	if (!ring_gives(&ring->ring, ENDING_STAGES))
 		return NA;
-	if (is_measured(job))
-		return job->time[STAGE_START];
+	/* The hardware is done with it, and it is here for want of its completion. */
+	if (job->ended && !(ring->ring.expected & (BIT(STAGE_IRQ) | BIT(STAGE_COMPLETE))))
+		return NA;
+	if (is_measured(job) || job->ended)
+		return is_measured(job) ? job->time[STAGE_START] : job->estimated_start;
 	if (job->submitted && ring->ring.kind == GRTRACE_RING_UNORDERED)
 		return job->time[STAGE_SUBMIT];
 	return job == head ? MAX(job->time[STAGE_SUBMIT], ring->head_ended) : NA;
@@ -419,7 +443,9 @@ static const struct open_job *first_victim(struct ring_state *ring, const struct
 
 static void empty_ring(struct grtrace_analysis *analysis, struct ring_state *ring, s64 end)
 {
-	struct open_job *head = list_empty(&ring->running) ? first_submitted(ring) : NULL;
+	bool starts_unseen = list_empty(&ring->running) &&
+			     !(ring->ring.expected & BIT(STAGE_START));
+	struct open_job *head = starts_unseen ? first_submitted(ring) : NULL;
 	struct open_job *job = occupant(ring, head);
 
 	if (job && ring_gives(&ring->ring, ENDING_STAGES) && !job_spans_loss(analysis, job))
@@ -444,7 +470,7 @@ void progress_end_segment(struct grtrace_analysis *analysis, s64 end)
 	struct ring_state *ring;
 
 	analysis->clock = MAX(analysis->clock, end);
-	list_for_each_entry(ring, &analysis->all_rings, link)
+	list_for_each_entry(ring, &analysis->used_rings, used_link)
 		empty_ring(analysis, ring, analysis->clock);
 	rings_forget_segment(analysis);
 	analysis->clock = 0;

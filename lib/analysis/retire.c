@@ -68,7 +68,8 @@ static unsigned int missing_stages(const struct open_job *open)
 		if (open->time[stage] != NA)
 			missing &= ~BIT(stage);
 	}
-	return missing;
+	/* Either of the two is a completion. */
+	return open->time[STAGE_IRQ] != NA ? missing & ~BIT(STAGE_COMPLETE) : missing;
 }
 
 static void judge(struct grtrace_analysis *analysis, const struct open_job *open,

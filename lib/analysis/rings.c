@@ -18,6 +18,7 @@ static struct ring_state *add_ring(struct grtrace_analysis *analysis, u32 id)
 	state->ring.id = id;
 	state->ring.number = analysis->ring_count++;
 	snprintf(state->ring.name, sizeof(state->ring.name), "%u", id);
+	list_init(&state->used_link);
 	list_init(&state->open);
 	list_init(&state->submitted);
 	list_init(&state->running);
@@ -160,13 +161,30 @@ static struct tenant *get_tenant(struct grtrace_analysis *analysis, const struct
 	return tenant;
 }
 
+/*
+ * A context is one process's, even if another also submits to it. But one with
+ * no other job open, in a new process's hands, is an id that has been reused.
+ */
+void context_set_owner(struct grtrace_analysis *analysis, struct context *context,
+		       const struct owner *owner)
+{
+	bool was_known = owner_is_known(&context->owner);
+
+	if (likely(was_known &&
+		   (context->users > 1 || owner_key(owner) == owner_key(&context->owner))) ||
+	    !owner_is_known(owner))
+		return;
+	if (was_known)
+		histogram_destroy(&context->exec);
+	leave_tenant(analysis, context);
+	context->owner = *owner;
+}
+
 struct tenant *context_tenant(struct grtrace_analysis *analysis, struct context *context)
 {
-	if (likely(context->tenant &&
-		   (owner_is_known(&context->tenant->owner) || !owner_is_known(&context->owner))))
+	if (likely(context->tenant))
 		return context->tenant;
 
-	leave_tenant(analysis, context);
 	context->tenant = get_tenant(analysis, context);
 	if (context->tenant)
 		context->tenant->contexts++;
@@ -176,11 +194,12 @@ struct tenant *context_tenant(struct grtrace_analysis *analysis, struct context 
 /* Call once no job is open. Rings keep their identity, but time starts afresh. */
 void rings_forget_segment(struct grtrace_analysis *analysis)
 {
-	struct ring_state *state;
-
 	while (analysis->idle_count)
 		forget_idle_context(analysis);
-	list_for_each_entry(state, &analysis->all_rings, link) {
+	while (!list_empty(&analysis->used_rings)) {
+		struct ring_state *state = container_of(list_pop(&analysis->used_rings),
+							struct ring_state, used_link);
+
 		timeline_destroy(&state->busy, &analysis->span_budget);
 		state->head_ended = 0;
 		state->settled = 0;

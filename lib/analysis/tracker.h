@@ -44,6 +44,7 @@ struct ring_state {
 	struct hash_node node;
 	struct ring ring;
 	struct list link; /* on the list of all rings */
+	struct list used_link; /* on that of the rings with a job in this segment */
 	struct list open; /* its jobs in order of arrival, until they retire */
 	struct list submitted; /* those on the ring, in order, until they end */
 	struct list running; /* those of them with a measured start behind them */
@@ -170,6 +171,7 @@ struct grtrace_analysis {
 
 	struct hash rings;
 	struct list all_rings;
+	struct list used_rings;
 	u32 ring_count;
 	struct ring_state *fullest; /* where a job is taken from when too many are open */
 	struct hash contexts;
@@ -197,6 +199,8 @@ void ring_declare(struct grtrace_analysis *analysis, const struct grtrace_rec_ri
 struct context *context_find(struct grtrace_analysis *analysis, struct ring_state *ring, u32 id);
 struct context *context_get(struct grtrace_analysis *analysis, struct ring_state *ring, u32 id);
 void context_put(struct grtrace_analysis *analysis, struct context *context);
+void context_set_owner(struct grtrace_analysis *analysis, struct context *context,
+		       const struct owner *owner);
 struct tenant *context_tenant(struct grtrace_analysis *analysis, struct context *context);
 void rings_forget_segment(struct grtrace_analysis *analysis);
 void rings_destroy(struct grtrace_analysis *analysis);

@@ -117,7 +117,8 @@ void find_waits(struct grtrace_analysis *analysis, const struct open_job *open,
 	s64 unblocked;
 
 	job->wait_untraced = !traced;
-	if (open->sync_spans)
+	/* A span that is still open has no length yet. */
+	if (open->sync_spans && !open->sync_depth)
 		job->timing[GRTRACE_T_GPU_WAIT] = open->sync_total;
 	if (job->timing[GRTRACE_T_WAIT] == NA)
 		return;

@@ -29,6 +29,7 @@ void grt_command_init(struct command *command)
 	*command = (struct command){};
 	sigemptyset(&command->signals);
 	sigaddset(&command->signals, SIGINT);
+	sigaddset(&command->signals, SIGQUIT);
 	sigaddset(&command->signals, SIGTERM);
 	sigaddset(&command->signals, SIGCHLD);
 	/* A blocked signal arrives even if it is ignored, which would undo nohup. */

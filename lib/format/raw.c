@@ -16,11 +16,13 @@
 #define MAX_RUNS 8192
 #define MAX_CPU 65535
 #define HEADER sizeof(struct grtrace_record)
+#define LOOK_AHEAD 4096
 
 /* Records in time order: one CPU's file, or a part of a joined file. */
 struct run {
 	struct lane lane;
 	struct input *input;
+	struct grtrace_record last; /* the last that was taken into the lane */
 };
 
 struct raw_reader {
@@ -95,15 +97,61 @@ static const struct grtrace_record *find_record(struct input *input, struct grtr
 	return NULL;
 }
 
-static void refill(struct raw_reader *raw, struct run *run)
+static bool is_whole(const struct input *input, size_t offset)
+{
+	return input_buffered(input) >= offset + HEADER &&
+	       is_plausible(record_at(input->pos + offset)) &&
+	       record_at(input->pos + offset)->size <= input_buffered(input) - offset;
+}
+
+static bool follows(const struct grtrace_record *rec, const struct grtrace_record *before)
+{
+	return rec->gseq && before->gseq && rec->cpu == before->cpu &&
+	       rec->cseq == before->cseq + 1;
+}
+
+/* A CPU's time never steps back, so a record that its neighbours contradict is damaged. */
+static bool is_out_of_time(const struct run *run)
+{
+	const struct grtrace_record *rec = record_at(run->input->pos);
+	const struct grtrace_record *next = record_at(run->input->pos + rec->size);
+
+	if (follows(rec, &run->last) && rec->ts < run->last.ts)
+		return true;
+	return is_whole(run->input, rec->size) && follows(next, rec) && next->ts < rec->ts &&
+	       next->ts >= run->last.ts && follows(rec, &run->last);
+}
+
+static bool find_sound_record(struct raw_reader *raw, struct run *run)
 {
 	struct input *input = run->input;
 
-	run->lane.needs_refill = find_record(input, &raw->base) != NULL;
-	run->lane.pos = input->pos;
-	while (input_buffered(input) >= HEADER && is_plausible(record_at(input->pos)) &&
-	       record_at(input->pos)->size <= input_buffered(input))
+	while (find_record(input, &raw->base)) {
+		input_fill(input, record_at(input->pos)->size + LOOK_AHEAD);
+		if (!is_out_of_time(run))
+			return true;
+		reader_damage(&raw->base,
+			      "'%s' is damaged at offset %" PRIu64
+			      "; skipped a record with an impossible time",
+			      input->name, input_offset(input));
 		input->pos += record_at(input->pos)->size;
+	}
+	return false;
+}
+
+static void refill(struct raw_reader *raw, struct run *run)
+{
+	struct input *input = run->input;
+	bool more = find_sound_record(raw, run);
+
+	run->lane.needs_refill = more;
+	run->lane.pos = input->pos;
+	while (more) {
+		run->last = *record_at(input->pos);
+		input->pos += run->last.size;
+		more = is_whole(input, 0) && is_whole(input, record_at(input->pos)->size) &&
+		       !is_out_of_time(run);
+	}
 	run->lane.end = input->pos;
 }
 

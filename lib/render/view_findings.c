@@ -48,11 +48,17 @@ static struct phrase around(const struct summary *summary, const struct grtrace_
 	return phrase("--jobs --since %lldms --limit 20", (long long)MAX(ms - 10, 0));
 }
 
-static struct phrase average(const struct group *group, enum grtrace_timing timing)
+static struct phrase mean(const struct group *group, enum grtrace_timing timing)
 {
 	u64 jobs = MAX(group->jobs - group->incomplete, 1);
 
 	return phrase_duration((s64)(group->sum[timing] / jobs), group->estimates & BIT(timing));
+}
+
+static struct phrase average(const struct group *group, enum grtrace_timing timing)
+{
+	return phrase("%s a job (max %s)", mean(group, timing).text,
+		      phrase_duration(group->max[timing], group->estimates & BIT(timing)).text);
 }
 
 static struct phrase how_many(const struct finding *finding)
@@ -75,9 +81,9 @@ static void word_stuck(struct wording *wording, const struct finding *finding)
 	struct phrase held = phrase_duration(job_held_ring(job),
 					     job->quality != GRTRACE_QUALITY_MEASURED);
 
-	say(wording, "Stuck: job %s held its ring for %s", which(job).text, held.text);
-	say(wording, job->running_for == NA ? " before it ended." :
-					      " and had not ended when the trace did.");
+	say(wording, "Stuck: job %s went %s from its start", which(job).text, held.text);
+	say(wording, job->running_for == NA ? " to its completion." :
+					      " to the end of the trace with no completion.");
 	if (job->victims)
 		say(wording, " %s behind it, first one of %s.",
 		    phrase("%s %s", phrase_plural(job->victims, "job", "s").text,
@@ -124,9 +130,9 @@ static void word_contention(struct wording *wording, const struct finding *findi
 	const struct group_culprit *culprit = group_main_culprit(victim);
 	bool mostly = culprit && culprit->delay > victim->sum[GRTRACE_WAIT_OTHER] / 2;
 
-	say(wording, "%s waits behind %s: %s a job on average, for %s of work.",
-	    who(&victim->owner).text, mostly ? who(&culprit->owner).text : "other processes",
-	    average(victim, GRTRACE_WAIT_OTHER).text, average(victim, GRTRACE_T_EXEC).text);
+	say(wording, "%s waits behind %s: %s, for %s of work.", who(&victim->owner).text,
+	    mostly ? who(&culprit->owner).text : "other processes",
+	    average(victim, GRTRACE_WAIT_OTHER).text, mean(victim, GRTRACE_T_EXEC).text);
 	say(wording,
 	    " That is most of the time of %s. Shorter jobs from the other side, or another ring, would help.",
 	    how_many(finding).text);
@@ -140,22 +146,22 @@ static void word_wait(struct wording *wording, const struct finding *finding)
 	switch (finding->kind) {
 	case FINDING_DEPENDENCY:
 		say(wording,
-		    "waited for other work to finish, %s a job on average. They get faster only if that work does.",
+		    "waited for other work to finish, %s. They get faster only if that work does.",
 		    average(process, GRTRACE_T_GPU_WAIT).text);
 		break;
 	case FINDING_HOST:
 		say(wording,
-		    "reached an idle ring late, by %s a job on average. Check whether the CPU is overloaded or slow to wake.",
+		    "reached an idle ring late, by %s. Check whether the CPU is overloaded or slow to wake.",
 		    average(process, GRTRACE_WAIT_HOST).text);
 		break;
 	case FINDING_HOST_UNTRACED:
 		say(wording,
-		    "reached an idle ring late, by %s a job on average; cause not traced. They may have waited for a fence that the trace does not show.",
+		    "reached an idle ring late, by %s; cause not traced. They may have waited for a fence that the trace does not show.",
 		    average(process, GRTRACE_WAIT_HOST).text);
 		break;
 	default:
 		say(wording,
-		    "sat on the ring with no traced job ahead, %s a job on average. The GPU may have been waking up, or busy with work that is not traced.",
+		    "sat on the ring with no traced job ahead, %s. The GPU may have been waking up, or busy with work that is not traced.",
 		    average(process, GRTRACE_WAIT_RING).text);
 	}
 }

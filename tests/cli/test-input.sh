@@ -79,6 +79,9 @@ test_damage_is_reported_with_its_offset() {
 test_merge_loses_no_file() {
 	cp "$MIXED" trace.txt
 	refuses 1 'both the input and the output' grtrace merge trace.txt -o ./trace.txt
+	mkdir raw
+	echo precious >raw/events0
+	refuses 1 'both the input and the output' grtrace merge raw -o raw/events0
 	echo precious >kept
 	refuses 1 'cannot open' grtrace merge absent -o kept
 	echo nonsense >>trace.txt

@@ -121,6 +121,15 @@ test_findings_tell_faults_from_routine() {
 		1i [0] GPU RING id=1 name=gfx flags=dependencies' | findings_of)" host
 }
 
+test_one_long_stall_is_a_finding() {
+	same "$({
+		steady_jobs 100
+		printf '[2] GPU %s ring=gfx seqno=0\n' 'COMMIT ctx=2 pid=6' 'SUBMIT ctx=2' \
+			'COMMIT ctx=1 pid=5' 'SUBMIT ctx=1'
+		printf '[%s] GPU COMPLETE ctx=%s ring=gfx seqno=0\n' 3.5 2 3.501 1
+	} | findings_of)" contention
+}
+
 test_what_is_unknown_is_not_zero() {
 	steady_jobs 5 | grep -v COMPLETE >open.txt
 	view open.txt --per-ring

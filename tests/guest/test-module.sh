@@ -142,6 +142,22 @@ test_jobs_after_an_overflow_are_whole_again() {
 	same "$(count jobs.csv 'c["comm"] == "later" && c["label"] !~ /incomplete/')" 10
 }
 
+test_starting_on_a_busy_gpu_leaves_no_job_without_its_end() {
+	local round
+
+	grtrace-sim --count 1000000 --length 10us --depth 4 &
+	for round in 1 2 3 4 5; do
+		echo start >$DEBUGFS/control
+		eventually grep -q '^written=[0-9][0-9][0-9]' $DEBUGFS/stats
+		echo stop >$DEBUGFS/control
+		jobs_of $DEBUGFS/snapshot
+		echo "round $round"
+		same "$(count jobs.csv 'NR < 20 && c["complete_ts"] == "NA"')" 0
+	done
+	kill $!
+	wait $! || true
+}
+
 test_the_driver_may_come_and_go_while_tracing() {
 	rmmod grtrace_sim gpu_sched
 	grtrace start

@@ -125,6 +125,24 @@ static void a_broken_raw_header_costs_one_record(void **state)
 	free(read.data);
 }
 
+static void an_impossible_time_in_a_raw_dump_costs_one_record(void **state)
+{
+	static const u64 flips[] = { 1ULL << 40, 1ULL << 29 };
+	struct grtrace_record *rec = (void *)(stream.data + record_at(&stream, 0)->size);
+
+	for (size_t i = 0; i < ARRAY_SIZE(flips); i++) {
+		struct bytes read;
+		int damage = 0;
+
+		rec->ts ^= flips[i];
+		read = read_file(&stream, &damage);
+		rec->ts ^= flips[i];
+		assert_int_equal(damage, 1);
+		assert_int_equal(read.len, stream.len - rec->size);
+		free(read.data);
+	}
+}
+
 /* A file can be made to have right checksums, so the decoder must not rely on them. */
 static void the_column_decoder_trusts_nothing(void **state)
 {
@@ -167,6 +185,7 @@ int main(void)
 		cmocka_unit_test(a_cut_file_gives_the_blocks_before_the_cut),
 		cmocka_unit_test(joined_files_read_as_one),
 		cmocka_unit_test(a_broken_raw_header_costs_one_record),
+		cmocka_unit_test(an_impossible_time_in_a_raw_dump_costs_one_record),
 		cmocka_unit_test(the_column_decoder_trusts_nothing),
 	};
 

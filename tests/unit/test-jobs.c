@@ -262,6 +262,45 @@ static void errors_faults_and_preemptions_are_labelled(void **state)
 	assert_int_equal(labels("r:1:2"), LABEL(VM_FAULT));
 	assert_int_equal(labels("r:1:3"), LABEL(PREEMPT_THRASH));
 }
+
+static void a_cancelled_job_takes_no_time_from_the_running_one(void **state)
+{
+	result = analyse_text(ENGINE PUSH(1, 1, 1, pid=10) AT(1.001, COMMIT, 2, 1, pid=20)
+		AT(1.090, COMPLETE, 2, 1) AT(1.100, COMPLETE, 1, 1));
+	assert_int_equal(timing("r:1:1", GRTRACE_T_EXEC), 100 * MS);
+	assert_int_equal(labels("r:1:1"), 0);
+}
+
+static void a_reused_context_belongs_to_its_new_process(void **state)
+{
+	result = analyse_text(ENGINE PUSH(1, 1, 1, pid=10) AT(1.001, COMPLETE, 1, 1)
+		"[4] GPU VBLANK crtc=0 seq=1\n" PUSH(5, 1, 2, pid=20) PUSH(5, 2, 1, pid=10)
+		AT(5.009, COMPLETE, 1, 2) AT(5.010, COMPLETE, 2, 1));
+	assert_int_equal(timing("r:2:1", GRTRACE_WAIT_OTHER), 9 * MS);
+}
+
+static void a_completion_long_after_the_end_is_waited_for(void **state)
+{
+	result = analyse_text("[1] GPU RING id=1 name=r stages=end+irq\n" PUSH(1, 1, 1)
+		AT(1.001, END, 1, 1) "[4] GPU VBLANK crtc=0 seq=1\n" AT(6, IRQ, 1, 1));
+	assert_int_equal(timing("r:1:1", GRTRACE_T_TOTAL), 5000 * MS);
+	assert_int_equal(labels("r:1:1"), LABEL(STUCK));
+}
+
+static void a_reused_key_does_not_hide_a_missed_completion(void **state)
+{
+	result = analyse_text(ENGINE PUSH(1, 1, 1) PUSH(1, 2, 1) AT(1.005, COMPLETE, 2, 1)
+		PUSH(1.1, 1, 1) AT(1.2, COMPLETE, 1, 1));
+	assert_int_equal(labels("r:2:1"), LABEL(INCOMPLETE));
+	assert_int_equal(labels("r:1:1.2"), 0);
+}
+
+static void an_open_sync_wait_has_no_length(void **state)
+{
+	result = analyse_text(ENGINE PUSH(1, 1, 1) AT(1, SYNC_WAIT_ENTER, 1, 1)
+		"[2.5] GPU VBLANK crtc=0 seq=1\n");
+	assert_int_equal(timing("r:1:1", GRTRACE_T_GPU_WAIT), NA);
+}
 /* clang-format on */
 
 /* Whether a job of @length is a tail after @history jobs of @usual. */
@@ -321,6 +360,11 @@ int main(void)
 		TEST(a_reused_key_is_another_job),
 		TEST(nothing_pairs_across_segments),
 		TEST(errors_faults_and_preemptions_are_labelled),
+		TEST(a_cancelled_job_takes_no_time_from_the_running_one),
+		TEST(a_reused_context_belongs_to_its_new_process),
+		TEST(a_completion_long_after_the_end_is_waited_for),
+		TEST(a_reused_key_does_not_hide_a_missed_completion),
+		TEST(an_open_sync_wait_has_no_length),
 		TEST(a_tail_needs_history_a_factor_and_a_margin),
 	};
 
