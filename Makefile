@@ -21,11 +21,12 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 -Wno-unused-parameter \
 	    -Wno-missing-field-initializers
 INCLUDES := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DGRTRACE_VERSION='"$(VERSION)"' \
-	    -Iinclude -Ikernel/uapi -Ilib -I.
+	    -Iinclude -Ikernel/uapi -Ilib -I. \
+	    $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I libtracefs 2>/dev/null))
 # Records are read in place through several structure types.
 ALL_CFLAGS = $(INCLUDES) $(CPPFLAGS) $(WARNINGS) -fno-strict-aliasing -fPIC \
 	     -fno-semantic-interposition -pthread $(CFLAGS)
-LIBS := -lzstd -lz
+LIBS := -lzstd -lz -ltracefs -ltraceevent
 
 objects = $(patsubst %.c,$(O)/%.o,$(1))
 LIB_OBJECTS := $(call objects,$(wildcard lib/*.c lib/*/*.c))

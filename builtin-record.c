@@ -5,18 +5,21 @@
 
 #include "builtin.h"
 #include "capture/recording.h"
+#include "render/plan.h"
 #include "render/text.h"
 #include "util/outfile.h"
 
 enum {
 	OPT_AS_ROOT = 256,
 	OPT_SOURCE,
+	OPT_DRY_RUN,
 };
 
 struct record_args {
 	const char *output;
 	s64 duration;
 	bool as_root;
+	bool dry_run;
 	char **command;
 	struct grtrace_capture_options capture;
 };
@@ -26,14 +29,16 @@ static const struct argp_option options[] = {
 	{ "duration", 'd', "TIME", 0, "Stop after TIME, such as 10s" },
 	{ "buffer-size", 'b', "KIB", 0,
 	  "Give each CPU a kernel buffer of this size (default 4096)" },
-	{ "source", OPT_SOURCE, "SOURCE", 0, "auto or module" },
+	{ "source", OPT_SOURCE, "SOURCE", 0, "auto, module or tracefs" },
+	{ "dry-run", OPT_DRY_RUN, NULL, 0,
+	  "List each GPU, its source and the stages that it gives" },
 	{ "as-root", OPT_AS_ROOT, NULL, 0, "Run COMMAND as root, not as the user who ran sudo" },
 	{}
 };
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
-	static const char *const sources[] = { "auto", "module", NULL };
+	static const char *const sources[] = { "auto", "module", "tracefs", NULL };
 	struct record_args *args = state->input;
 
 	switch (key) {
@@ -50,7 +55,10 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		args->capture.buffer_kb = cli_number(state, "--buffer-size", arg, 256 << 10);
 		break;
 	case OPT_SOURCE:
-		cli_choice(state, "--source", arg, sources);
+		args->capture.source = cli_choice(state, "--source", arg, sources);
+		break;
+	case OPT_DRY_RUN:
+		args->dry_run = true;
 		break;
 	case OPT_AS_ROOT:
 		args->as_root = true;
@@ -80,7 +88,7 @@ static void print_totals(const struct record_args *args, const struct recording 
 		cli_say("recorded %" PRIu64 " job%s to %s (%s); no events lost", recording->jobs,
 			plural, args->output, size.text);
 	if (!recording->jobs && !recording->lost)
-		cli_say("the GPU was idle, or its driver is not one that grtrace follows; grtrace-record(1) lists those");
+		cli_say("the GPU was idle, or its driver is not one that grtrace follows; 'grtrace record --dry-run' tells which");
 }
 
 /* An existing recording is moved aside only once the new one is sure to begin. */
@@ -111,9 +119,12 @@ static int record(const struct record_args *args)
 	struct grtrace_error err;
 	struct command command = {};
 	struct recording recording = { .command = &command, .duration = args->duration };
+	u64 damage = 0;
 	int ret;
 
 	ret = begin(args, &recording, &output, &err);
+	if (!ret)
+		grtrace_reader_on_damage(recording.reader, cli_warn_of_damage, &damage);
 	if (!ret && !args->command && !args->duration)
 		cli_say("recording; press Ctrl-C to stop");
 	if (!ret)
@@ -137,6 +148,15 @@ static int record(const struct record_args *args)
 									command.status;
 }
 
+static int dry_run(const struct record_args *args)
+{
+	struct capture_plan plan;
+	struct grtrace_error err;
+
+	grt_plan_capture(&plan, args->capture.source);
+	return grt_print_plan(&plan, stdout, &err) ? cli_fail(&err) : EXIT_SUCCESS;
+}
+
 int cmd_record(int argc, char **argv)
 {
 	static const struct argp argp = {
@@ -149,5 +169,5 @@ int cmd_record(int argc, char **argv)
 	struct record_args args = { .output = DEFAULT_FILE, .capture.size = sizeof(args.capture) };
 
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &args);
-	return record(&args);
+	return args.dry_run ? dry_run(&args) : record(&args);
 }

@@ -80,9 +80,16 @@ void grtrace_reader_on_damage(struct grtrace_reader *reader, grtrace_damage_fn *
 int grtrace_reader_next(struct grtrace_reader *reader, const struct grtrace_record *const **records,
 			struct grtrace_error *err);
 
+enum grtrace_source {
+	GRTRACE_SOURCE_AUTO, /* the module if it is loaded and covers every GPU, else tracefs */
+	GRTRACE_SOURCE_MODULE,
+	GRTRACE_SOURCE_TRACEFS,
+};
+
 struct grtrace_capture_options {
 	size_t size; /* of this structure, which may grow; 0 in a field is its default */
 	unsigned int buffer_kb; /* per CPU */
+	unsigned int source; /* an enum grtrace_source */
 };
 
 /*
@@ -168,6 +175,7 @@ enum grtrace_counter {
 	GRTRACE_COUNT_EVICTED_JOBS, /* left incomplete because too many were open */
 	GRTRACE_COUNT_UNSIZED_LOSSES, /* losses of an unknown number of events */
 	GRTRACE_COUNT_SEGMENTS,
+	GRTRACE_COUNT_OVERWRITTEN_EVENTS, /* before the trace's start, as far as it says */
 };
 
 struct grtrace_analysis;

@@ -3,18 +3,18 @@
 #include <sys/stat.h>
 
 #include "capture/capture.h"
-#include "format/reader.h"
+#include "capture/gpus.h"
+#include "import/import.h"
 
 static const struct file_format *const formats[] = {
-	&data_format,
-	&raw_format,
-	&text_format,
+	&data_format, &trace_dat_format, &raw_format, &text_format, &trace_text_format,
 };
 
 const char *grt_features(void)
 {
-	return "sources: module\n"
-	       "inputs: grtrace.data (format_version 1), event text, raw events<cpu>\n"
+	return "sources: module, tracefs\n"
+	       "inputs: grtrace.data (format_version 1), event text, raw events<cpu>,\n"
+	       "  trace.dat (6, 7), tracefs, trace-cmd, atrace and perf script text; gzip, zstd\n"
 	       "outputs: grtrace.data, event text; reports as text, csv, json\n";
 }
 
@@ -25,6 +25,13 @@ static const struct file_format *recognise(struct input *input, struct grtrace_e
 
 	if (input_status(input, err))
 		return NULL;
+	if (!len && input->broken_at) {
+		grt_describe(
+			err, EBADMSG,
+			"'%s' is compressed, and cut off or damaged at its start; copy it again",
+			input->name);
+		return NULL;
+	}
 	if (!len) {
 		grt_describe(err, ENODATA, "'%s' is empty; make a recording with 'grtrace record'",
 			     input->name);
@@ -36,7 +43,7 @@ static const struct file_format *recognise(struct input *input, struct grtrace_e
 	}
 	grt_describe(
 		err, EMEDIUMTYPE,
-		"'%s' is not a trace that grtrace knows; give it a grtrace.data file, event text or a raw copy of events<cpu>",
+		"'%s' is not a trace that grtrace knows; give it a grtrace.data or trace.dat file, or the text of tracefs, trace-cmd report, atrace, perf script or grtrace merge",
 		input->name);
 	return NULL;
 }
@@ -54,7 +61,7 @@ struct grtrace_reader *grtrace_reader_open(const char *path, struct grtrace_erro
 	input = input_open(path, err);
 	if (!input)
 		return NULL;
-	format = recognise(input, err);
+	format = input_unpack(input, err) ? NULL : recognise(input, err);
 	reader = format ? format->open(input, err) : NULL;
 	if (reader)
 		reader->input = input;
@@ -81,8 +88,15 @@ struct grtrace_reader *grtrace_capture_open(const struct grtrace_capture_options
 					    struct grtrace_error *err)
 {
 	struct grtrace_capture_options own = {};
+	struct capture_plan plan;
 
 	if (options && copy_options(&own, options, err))
 		return NULL;
-	return module_capture_open(&own, err);
+	if (own.source > GRTRACE_SOURCE_TRACEFS) {
+		grt_describe(err, EINVAL, "capture source %u needs a newer libgrtrace", own.source);
+		return NULL;
+	}
+	grt_plan_capture(&plan, own.source);
+	return (plan.source == GRTRACE_SOURCE_MODULE ? module_capture_open :
+						       tracefs_capture_open)(&own, err);
 }

@@ -35,6 +35,7 @@ enum grtrace_type {
 	GRTRACE_LOSS = 4,
 	GRTRACE_STREAM_END = 5,
 	GRTRACE_CLOCK_PAIR = 6,
+	GRTRACE_EVENT_COUNT = 7,
 
 	/* A job's stages, in the order it passes them. */
 	GRTRACE_COMMIT = 8,
@@ -56,10 +57,17 @@ enum grtrace_type {
 	GRTRACE_MEM_UNMAP = 21,
 	GRTRACE_VBLANK = 22,
 	GRTRACE_MARKER = 23,
+	GRTRACE_FENCE_SIGNAL = 24,
+
+	/* More about a job. */
+	GRTRACE_READY = 25, /* its dependencies, which are not named, are met */
+	GRTRACE_GONE = 26, /* it is over, but when it ended is not known */
 
 	/* The CPU's side. */
 	GRTRACE_IOCTL_ENTER = 48,
 	GRTRACE_IOCTL_EXIT = 49,
+	GRTRACE_FENCE_WAIT_BEGIN = 50,
+	GRTRACE_FENCE_WAIT_END = 51,
 };
 
 /* A stage's bit in &grtrace_rec_ring.stages. */
@@ -142,6 +150,7 @@ enum grtrace_ring_kind {
 enum grtrace_ring_flag {
 	GRTRACE_RING_DEPENDENCIES = 1 << 0, /* its jobs' dependencies are traced */
 	GRTRACE_RING_COMMIT_SUBMITS = 1 << 1, /* COMMIT stands for SUBMIT too */
+	GRTRACE_RING_NO_DEVICE = 1 << 2, /* two GPUs' rings of one name may be mixed up */
 };
 
 /* Precedes the first use of @id, and may be repeated. */
@@ -162,6 +171,7 @@ enum grtrace_loss_reason {
 	GRTRACE_LOSS_TABLE, /* a table of the tracer was full */
 	GRTRACE_LOSS_DAMAGE, /* part of a file was unreadable */
 	GRTRACE_LOSS_SUSPEND, /* nothing is missing, but the clock stood still */
+	GRTRACE_LOSS_OVERWRITTEN, /* at the start; while it is open, some CPU has not begun */
 };
 
 /*
@@ -190,6 +200,13 @@ struct grtrace_rec_stream_end {
 	__u64 lost;
 } GRTRACE_PACKED;
 
+/* How often an imported trace had an event of the kernel's; "" is all the rest. */
+struct grtrace_rec_event_count {
+	struct grtrace_record hdr;
+	__u64 count;
+	char name[40];
+} GRTRACE_PACKED;
+
 /* @clock read @time at hdr.ts. */
 struct grtrace_rec_clock_pair {
 	struct grtrace_record hdr;
@@ -201,6 +218,8 @@ enum grtrace_job_flag {
 	GRTRACE_JOB_COMMAND = 1 << 0, /* made by the recorded command */
 	GRTRACE_JOB_KERNEL = 1 << 1, /* the kernel's own work */
 	GRTRACE_JOB_NO_TGID = 1 << 2, /* pid and comm are a thread's */
+	GRTRACE_JOB_NONE = 1 << 3, /* an ERROR or a VM_FAULT that names no job */
+	GRTRACE_JOB_ESTIMATE = 1 << 4, /* the time of this READY is an estimate */
 };
 
 struct grtrace_job_ref {
@@ -219,7 +238,7 @@ struct grtrace_task {
 	char thread[GRTRACE_COMM_LEN];
 } GRTRACE_PACKED;
 
-/* SUBMIT to SYNC_WAIT_EXIT, and the start of every other record about a job. */
+/* SUBMIT to SYNC_WAIT_EXIT, READY, GONE, and the start of every other record about a job. */
 struct grtrace_rec_job {
 	struct grtrace_record hdr;
 	struct grtrace_job_ref job;
@@ -285,6 +304,22 @@ struct grtrace_rec_marker {
 	struct grtrace_record hdr;
 	struct grtrace_task task;
 	char text[188];
+} GRTRACE_PACKED;
+
+/* Of a fence that is not a traced job's own. */
+struct grtrace_rec_fence_signal {
+	struct grtrace_record hdr;
+	__u32 ctx;
+	__u32 seqno;
+} GRTRACE_PACKED;
+
+struct grtrace_rec_fence_wait {
+	struct grtrace_record hdr;
+	struct grtrace_task task;
+	__u32 ctx;
+	__u32 seqno;
+	char driver[24];
+	char timeline[32];
 } GRTRACE_PACKED;
 
 struct grtrace_rec_ioctl {

@@ -26,7 +26,8 @@ struct grtrace_analysis *grtrace_analysis_new(grtrace_job_fn *fn, void *data,
 	list_init(&analysis->idle_contexts);
 
 	if (hash_init(&analysis->rings) || hash_init(&analysis->contexts) ||
-	    hash_init(&analysis->tenants) || hash_init(&analysis->jobs)) {
+	    hash_init(&analysis->tenants) || hash_init(&analysis->jobs) ||
+	    map_init(&analysis->fence_waits, sizeof(struct fence_wait), MAX_FENCE_WAITS)) {
 		grtrace_analysis_free(analysis);
 		fail_no_memory(err);
 		return NULL;
@@ -40,6 +41,7 @@ void grtrace_analysis_free(struct grtrace_analysis *analysis)
 		return;
 	rings_destroy(analysis);
 	hash_destroy(&analysis->jobs, NULL);
+	map_destroy(&analysis->fence_waits);
 	pool_destroy(&analysis->job_pool);
 	pool_destroy(&analysis->note_pool);
 	free(analysis);
@@ -76,6 +78,11 @@ static void take_record(struct grtrace_analysis *analysis, const struct grtrace_
 	stream_take(analysis, rec, type);
 	if (type && type->on_ring)
 		intake_take(analysis, rec);
+	else if (type && rec->type == GRTRACE_FENCE_SIGNAL)
+		intake_signal(analysis, (const void *)rec);
+	else if (type &&
+		 (rec->type == GRTRACE_FENCE_WAIT_BEGIN || rec->type == GRTRACE_FENCE_WAIT_END))
+		fence_wait_take(analysis, (const void *)rec);
 	progress_advance(analysis, analysis->segment.end - REORDER_WINDOW);
 }
 

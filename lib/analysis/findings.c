@@ -150,6 +150,10 @@ void find_findings(const struct summary *summary, struct findings *findings)
 	add_fault(summary, findings, FINDING_STUCK, GRTRACE_LABEL_STUCK);
 	add_fault(summary, findings, FINDING_ERROR, GRTRACE_LABEL_ERROR);
 	add_fault(summary, findings, FINDING_FAULT, GRTRACE_LABEL_VM_FAULT);
+	if (summary->facts->endless_waits)
+		add(findings, (struct finding){ FINDING_ENDLESS_WAIT, 0, NULL, NULL });
+	if (summary->facts->jobless_errors)
+		add(findings, (struct finding){ FINDING_RESET, 0, NULL, NULL });
 	if (!has_timings(rings)) {
 		add(findings, (struct finding){ FINDING_NO_TIMINGS, summary->jobs, NULL, busiest });
 		return;

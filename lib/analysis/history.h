@@ -13,7 +13,7 @@
 struct ring;
 
 struct past_job {
-	const struct ring *ring;
+	const struct ring *ring; /* NULL for a fence that is no job's */
 	s64 time; /* of its completion, or of when it was given up */
 	u32 ctx;
 	u32 seqno;

@@ -67,6 +67,13 @@ static void queue_step(struct grtrace_analysis *analysis, struct open_job *job, 
 	progress_queue(analysis, (struct step){ .time = time, .subject = job, .type = type });
 }
 
+static void expect_no_more(struct grtrace_analysis *analysis, struct open_job *job, s64 time)
+{
+	hash_remove(&analysis->jobs, &job->node);
+	job->findable = false;
+	queue_step(analysis, job, STEP_GONE, MAX(time, analysis->clock));
+}
+
 /* Whether a record with an open job's key belongs to a new job. */
 static bool reuses_key(const struct open_job *job, u32 type, s64 time)
 {
@@ -87,11 +94,11 @@ static struct open_job *job_for(struct grtrace_analysis *analysis, struct ring_s
 	if (job && likely(!reuses_key(job, type, time)))
 		return job;
 
+	if (!job && type == GRTRACE_GONE)
+		return NULL;
 	if (job) {
-		hash_remove(&analysis->jobs, &job->node);
-		job->findable = false;
 		generation += job->generation;
-		queue_step(analysis, job, STEP_KEY_REUSED, MAX(time, analysis->clock));
+		expect_no_more(analysis, job, time);
 	} else if (unlikely(past = find_past_job(analysis, ring, &rec->job))) {
 		if (past->segment == analysis->facts.count[GRTRACE_COUNT_SEGMENTS] &&
 		    (type > GRTRACE_START || time < past->time)) {
@@ -132,11 +139,8 @@ static void set_owner(struct grtrace_analysis *analysis, struct open_job *job,
 {
 	struct owner *owner = &job->owner;
 
-	owner->pid = commit->task.pid;
-	owner->tid = commit->task.tid;
+	owner_from_task(owner, &commit->task);
 	owner->flags = commit->base.job.flags;
-	copy_name(owner->comm, commit->task.comm);
-	copy_name(owner->thread, commit->task.thread);
 	context_set_owner(analysis, job->context, owner);
 }
 
@@ -191,6 +195,14 @@ static bool apply(struct grtrace_analysis *analysis, struct open_job *job,
 		job->error = (int8_t)(error->kind <= GRTRACE_ERROR_FAULT ? error->kind : 0);
 		job->faults |= error->kind == GRTRACE_ERROR_FAULT;
 		break;
+	case GRTRACE_READY:
+		job->ready = time;
+		job->ready_estimated = rec->job.flags & GRTRACE_JOB_ESTIMATE;
+		analysis->has_dependencies = true;
+		break;
+	case GRTRACE_GONE:
+		expect_no_more(analysis, job, time);
+		return false;
 	case GRTRACE_VM_FAULT:
 		job->faults = 1;
 		break;
@@ -214,10 +226,19 @@ void intake_take(struct grtrace_analysis *analysis, const struct grtrace_record 
 		return;
 	}
 	if (unlikely(record->type == GRTRACE_CTX_SWITCH)) {
-		struct step step = { (s64)record->ts, 0, ring, record->type, ctx_switch->from };
+		struct step step = { .time = (s64)record->ts,
+				     .subject = ring,
+				     .type = record->type,
+				     .argument = ctx_switch->from };
 
 		if (ctx_switch->preempt)
 			progress_queue(analysis, step);
+		return;
+	}
+
+	if (unlikely(rec->job.flags & GRTRACE_JOB_NONE)) {
+		analysis->facts.jobless_errors += record->type == GRTRACE_ERROR;
+		analysis->facts.jobless_faults += record->type == GRTRACE_VM_FAULT;
 		return;
 	}
 
@@ -230,4 +251,12 @@ void intake_take(struct grtrace_analysis *analysis, const struct grtrace_record 
 		ring->ring.engine = rec->job.engine;
 	analysis->facts.count[GRTRACE_COUNT_LATE_EVENTS] += time < analysis->clock;
 	queue_step(analysis, job, record->type, time);
+}
+
+void intake_signal(struct grtrace_analysis *analysis, const struct grtrace_rec_fence_signal *rec)
+{
+	progress_queue(analysis, (struct step){ .time = (s64)rec->hdr.ts,
+						.fence_ctx = rec->ctx,
+						.type = GRTRACE_FENCE_SIGNAL,
+						.argument = rec->seqno });
 }

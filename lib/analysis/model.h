@@ -20,7 +20,7 @@ enum stage {
 #define TIMINGS (GRTRACE_WAIT_RING + 1)
 #define MAIN_TIMINGS (GRTRACE_T_GPU_WAIT + 1)
 #define LABELS (GRTRACE_LABEL_INCOMPLETE + 1)
-#define COUNTERS (GRTRACE_COUNT_SEGMENTS + 1)
+#define COUNTERS (GRTRACE_COUNT_OVERWRITTEN_EVENTS + 1)
 
 /* Lasts as long as the analysis. */
 struct ring {
@@ -53,6 +53,14 @@ struct owner {
 static inline bool owner_is_known(const struct owner *owner)
 {
 	return owner->pid || owner->comm[0] || (owner->flags & GRTRACE_JOB_KERNEL);
+}
+
+static inline void owner_from_task(struct owner *owner, const struct grtrace_task *task)
+{
+	owner->pid = task->pid;
+	owner->tid = task->tid;
+	copy_name(owner->comm, task->comm);
+	copy_name(owner->thread, task->thread);
 }
 
 /* Equal for the jobs of one process; 0 for those of unknown origin. */
@@ -131,7 +139,18 @@ static inline s64 or_zero(s64 value)
 	return value == NA ? 0 : value;
 }
 
+struct fence_wait {
+	struct owner owner;
+	s64 began;
+	s64 lasted;
+	u32 ctx;
+	u32 seqno;
+	char driver[25];
+	char timeline[33];
+};
+
 #define SIZE_BUCKETS 17
+#define KERNEL_EVENT_KINDS 5
 
 struct trace_facts {
 	u64 count[COUNTERS];
@@ -141,6 +160,13 @@ struct trace_facts {
 	u64 lost_by_reason[GRTRACE_LOSS_SUSPEND];
 	u64 suspends;
 	s64 first_ts; /* NA before the first record */
+	s64 covered_from; /* earlier, some CPU was not recorded yet */
+	u64 jobless_errors;
+	u64 jobless_faults;
+	u64 endless_waits;
+	struct fence_wait longest_wait; /* of those */
+	u64 kernel_events; /* of an imported trace; then its commonest */
+	struct grtrace_rec_event_count commonest[KERNEL_EVENT_KINDS];
 	u32 clock;
 	char source[17];
 	char kernel[65];

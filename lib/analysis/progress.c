@@ -320,6 +320,20 @@ static bool awaits_completion(const struct open_job *job)
 	       !has_completion(job);
 }
 
+/* When it left the ring is unknown, and so is when the job behind it began. */
+static void give_up_gone(struct grtrace_analysis *analysis, struct open_job *job)
+{
+	const struct list *next = job->submitted_link.next;
+
+	if (next != &job->submitted_link && next != &job->ring->submitted &&
+	    job->ring->ring.kind != GRTRACE_RING_UNORDERED) {
+		struct open_job *behind = container_of(next, struct open_job, submitted_link);
+
+		behind->rests_on_lost |= !is_measured(behind);
+	}
+	release(analysis, job, !job->ended, NULL);
+}
+
 static void advance_job(struct grtrace_analysis *analysis, const struct step *step)
 {
 	struct open_job *job = step->subject;
@@ -332,7 +346,7 @@ static void advance_job(struct grtrace_analysis *analysis, const struct step *st
 	if (job->ended && !awaits_completion(job))
 		release(analysis, job, false, NULL);
 	else if (!job->findable)
-		release(analysis, job, !job->ended, NULL);
+		give_up_gone(analysis, job);
 }
 
 /* The switch names a context; the job is the oldest that it has on the ring. */
@@ -354,6 +368,24 @@ static void preempt(struct grtrace_analysis *analysis, struct ring_state *ring, 
 	}
 }
 
+/* Every CPU is recorded from here on. A job with nothing coming ended unseen before. */
+static void give_up_uncovered(struct grtrace_analysis *analysis)
+{
+	struct ring_state *ring;
+
+	list_for_each_entry(ring, &analysis->used_rings, used_link) {
+		struct list *next;
+
+		for (struct list *link = ring->open.next; link != &ring->open; link = next) {
+			struct open_job *job = container_of(link, struct open_job, open_link);
+
+			next = link->next;
+			if (!job->steps)
+				release(analysis, job, true, NULL);
+		}
+	}
+}
+
 static void take_step(struct grtrace_analysis *analysis, const struct step *step)
 {
 	analysis->clock = MAX(analysis->clock, step->time);
@@ -367,6 +399,19 @@ static void take_step(struct grtrace_analysis *analysis, const struct step *step
 			analysis->losses_open = 0;
 		analysis->losses_open -= analysis->losses_open > 0;
 		analysis->loss_closed = analysis->clock;
+		break;
+	case STEP_COVERED:
+		give_up_uncovered(analysis);
+		break;
+	case GRTRACE_FENCE_SIGNAL:
+		history_add(&analysis->history,
+			    (struct past_job){
+				    .time = step->time,
+				    .ctx = step->fence_ctx,
+				    .seqno = step->argument,
+				    .segment = analysis->facts.count[GRTRACE_COUNT_SEGMENTS],
+				    .signalled = true,
+			    });
 		break;
 	case GRTRACE_CTX_SWITCH:
 		preempt(analysis, step->subject, step->argument);

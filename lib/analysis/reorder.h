@@ -13,7 +13,10 @@
 struct step {
 	s64 time;
 	u64 arrival;
-	void *subject;
+	union {
+		void *subject;
+		u32 fence_ctx;
+	};
 	u32 type;
 	u32 argument;
 };

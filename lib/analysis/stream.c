@@ -37,13 +37,37 @@ static void take_damage(struct grtrace_analysis *analysis, const struct grtrace_
 	queue_loss_step(analysis, STEP_LOSSES_CLOSE, (s64)loss->hdr.ts);
 }
 
+/* These events are from before the trace, so they are no loss within it. */
+static void take_overwritten(struct trace_facts *facts, const struct grtrace_rec_loss *loss)
+{
+	facts->count[GRTRACE_COUNT_OVERWRITTEN_EVENTS] += loss->count;
+	if (loss->phase != GRTRACE_LOSS_WHOLE)
+		facts->covered_from = loss->phase == GRTRACE_LOSS_OPENS ? MAX_TIME :
+									  (s64)loss->hdr.ts + 1;
+}
+
+static void take_event_count(struct trace_facts *facts, const struct grtrace_rec_event_count *rec)
+{
+	size_t rank = facts->by_type[GRTRACE_EVENT_COUNT] - 1;
+
+	facts->kernel_events += rec->count;
+	if (rank < KERNEL_EVENT_KINDS)
+		facts->commonest[rank] = *rec;
+}
+
 static void take_loss(struct grtrace_analysis *analysis, const struct grtrace_rec_loss *loss)
 {
 	struct segment *segment = &analysis->segment;
 	s64 now = (s64)loss->hdr.ts;
 	s64 since = loss->since ? (s64)MIN(loss->since, loss->hdr.ts) : now;
 
-	count_lost(&analysis->facts, loss->reason, loss->count);
+	if (loss->reason == GRTRACE_LOSS_OVERWRITTEN) {
+		take_overwritten(&analysis->facts, loss);
+		if (loss->phase == GRTRACE_LOSS_WHOLE)
+			return;
+	} else {
+		count_lost(&analysis->facts, loss->reason, loss->count);
+	}
 	if (loss->reason == GRTRACE_LOSS_SUSPEND)
 		analysis->facts.suspends++;
 	else if (!loss->count && loss->phase == GRTRACE_LOSS_WHOLE)
@@ -55,6 +79,8 @@ static void take_loss(struct grtrace_analysis *analysis, const struct grtrace_re
 	} else if (loss->phase == GRTRACE_LOSS_CLOSES && segment->losses_open) {
 		segment->losses_open--;
 		queue_loss_step(analysis, STEP_LOSS_CLOSES, now);
+		if (loss->reason == GRTRACE_LOSS_OVERWRITTEN)
+			queue_loss_step(analysis, STEP_COVERED, now);
 	} else {
 		queue_whole_loss(analysis, since, now);
 	}
@@ -106,6 +132,7 @@ void stream_end_segment(struct grtrace_analysis *analysis)
 		analysis->facts.count[GRTRACE_COUNT_MISSING_EVENTS] += numbers - segment->numbered;
 		analysis->losses_open++;
 	}
+	fence_waits_end_segment(analysis, segment->end);
 	progress_end_segment(analysis, segment->end);
 	if (analysis->on_segment)
 		analysis->on_segment(segment->begin, segment->end, analysis->data);
@@ -170,6 +197,9 @@ void stream_take(struct grtrace_analysis *analysis, const struct grtrace_record 
 		break;
 	case GRTRACE_LOSS:
 		take_loss(analysis, loss);
+		break;
+	case GRTRACE_EVENT_COUNT:
+		take_event_count(facts, (const void *)rec);
 		break;
 	case GRTRACE_STREAM_END:
 	case GRTRACE_CLOCK_PAIR:

@@ -46,11 +46,16 @@ void summary_free(struct summary *summary)
 	free(summary);
 }
 
-static s64 range_begin(const struct summary *summary)
+static s64 asked_begin(const struct summary *summary)
 {
 	s64 since = summary->options.filter.since;
 
 	return since == NA ? 0 : summary->facts->first_ts + since;
+}
+
+static s64 range_begin(const struct summary *summary)
+{
+	return MAX(asked_begin(summary), summary->facts->covered_from);
 }
 
 static s64 range_end(const struct summary *summary)
@@ -179,19 +184,24 @@ static void count_labels(struct summary *summary, const struct grtrace_job *job)
 bool summary_add(struct summary *summary, const struct grtrace_job *job)
 {
 	struct job_share share;
+	bool skipped;
 
 	if (!matches(summary, job))
 		return false;
 	share = share_of(summary, job);
-	if (!share.counted && !share.present)
-		return false;
+	skipped = !share.counted && job->arrived >= asked_begin(summary) &&
+		  job->arrived < range_end(summary);
+	summary->skipped += skipped;
+	/* One from before the coverage may only seem to last, for want of its end. */
+	if (!share.counted && (!share.present || (skipped && job->time[STAGE_END] == NA)))
+		return skipped;
 
 	for (int i = 0; i < GROUPINGS; i++) {
 		if (is_wanted(summary, i) && groups_add(&summary->groups[i], job, &share))
 			summary->out_of_memory = true;
 	}
 	if (!share.counted)
-		return false;
+		return skipped;
 
 	summary->jobs++;
 	summary->incomplete += job->incomplete;

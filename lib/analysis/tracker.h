@@ -17,8 +17,7 @@
 #include "analysis/reorder.h"
 #include "analysis/rules.h"
 #include "analysis/timeline.h"
-#include "util/list.h"
-#include "util/pool.h"
+#include "util/map.h"
 
 #define REORDER_WINDOW NSEC_PER_SEC
 #define STEPS_PER_RECORD 8
@@ -28,6 +27,7 @@
 #define MAX_NOTES_PER_JOB 1024
 #define MAX_NOTES 524288
 #define MAX_CPUS 8192
+#define MAX_FENCE_WAITS 16384
 
 /* Later times are garbage, and sums of them would overflow. */
 #define MAX_TIME (INT64_MAX / 2)
@@ -37,7 +37,8 @@ enum {
 	STEP_LOSS_OPENS = KNOWN_TYPES,
 	STEP_LOSS_CLOSES,
 	STEP_LOSSES_CLOSE,
-	STEP_KEY_REUSED,
+	STEP_COVERED,
+	STEP_GONE,
 };
 
 struct ring_state {
@@ -111,11 +112,13 @@ struct open_job {
 	s64 time[STAGES];
 	struct owner owner;
 	struct note *notes;
+	s64 ready; /* from a READY record; else 0 */
 	u16 note_count;
 	u16 engine;
 	u16 faults;
 	int8_t error;
-	bool findable : 1; /* in the table; else a later job has taken its key */
+	bool findable : 1; /* in the table; else it is gone, or a later job has its key */
+	bool ready_estimated : 1;
 	bool flawed : 1; /* a stage was out of order, or something had to be dropped */
 
 	/* Set by progress.c. */
@@ -183,6 +186,7 @@ struct grtrace_analysis {
 	struct hash jobs;
 	struct pool job_pool;
 	struct pool note_pool;
+	struct map fence_waits; /* by thread */
 
 	s64 clock; /* the time of the last step taken */
 	u32 losses_open;
@@ -212,6 +216,7 @@ void stream_end_segment(struct grtrace_analysis *analysis);
 
 /* intake.c */
 void intake_take(struct grtrace_analysis *analysis, const struct grtrace_record *rec);
+void intake_signal(struct grtrace_analysis *analysis, const struct grtrace_rec_fence_signal *rec);
 struct note *job_add_note(struct grtrace_analysis *analysis, struct open_job *job);
 
 /* progress.c */
@@ -231,6 +236,10 @@ struct unfinished {
 /* @given_up: no more is expected of it. The job must be on no list by now. */
 void retire_job(struct grtrace_analysis *analysis, struct open_job *job, bool given_up,
 		const struct unfinished *unfinished);
+
+/* fence_waits.c */
+void fence_wait_take(struct grtrace_analysis *analysis, const struct grtrace_rec_fence_wait *rec);
+void fence_waits_end_segment(struct grtrace_analysis *analysis, s64 end);
 
 /* waits.c */
 void find_waits(struct grtrace_analysis *analysis, const struct open_job *open,

@@ -32,7 +32,7 @@ static s64 find_signal(const struct grtrace_analysis *analysis, const struct ope
 static s64 find_unblocked(const struct grtrace_analysis *analysis, const struct open_job *open,
 			  struct grtrace_job *job, s64 latest)
 {
-	s64 unblocked = job->time[STAGE_COMMIT];
+	s64 unblocked = MAX(job->time[STAGE_COMMIT], MIN(open->ready, latest));
 
 	for (const struct note *note = open->notes; note; note = note->next) {
 		s64 signal = note->is_span ? 0 : find_signal(analysis, open, note, latest);
@@ -131,6 +131,8 @@ void find_waits(struct grtrace_analysis *analysis, const struct open_job *open,
 		job->incomplete = true;
 		return;
 	}
+	if (open->ready_estimated)
+		job->estimates |= BIT(GRTRACE_WAIT_DEP) | BIT(GRTRACE_T_GPU_WAIT);
 	if (traced) {
 		job->timing[GRTRACE_WAIT_DEP] = unblocked - commit;
 		job->timing[GRTRACE_T_GPU_WAIT] = gpu_wait(open, commit, unblocked);

@@ -4,7 +4,6 @@
  * that every CPU is known to be complete to, which a silent CPU also advances.
  */
 #include <fcntl.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
@@ -14,9 +13,6 @@
 #include "capture/drain.h"
 #include "control/control.h"
 #include "format/lanes.h"
-
-#define IDLE_MS 25
-#define STOPPING_MS 1
 
 struct cpu {
 	struct drain *drain; /* NULL until the CPU has been online */
@@ -127,8 +123,7 @@ static int module_next(struct grtrace_reader *reader, const struct grtrace_recor
 		ret = merge(capture);
 	if (ret || capture->until == INT64_MAX)
 		return ret;
-	poll(NULL, 0, capture->stopped ? STOPPING_MS : IDLE_MS);
-	return -EAGAIN;
+	return capture_idle(capture->stopped);
 }
 
 static int module_start(struct grtrace_reader *reader, struct grtrace_error *err)

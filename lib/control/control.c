@@ -60,10 +60,15 @@ static int cannot_open(const char *path, const char *name, int code, struct grtr
 		path, name, strerror(code));
 }
 
+bool module_is_loaded(void)
+{
+	return !access("/sys/module/grtrace", F_OK);
+}
+
 struct grtrace_control *grtrace_control_open(struct grtrace_error *err)
 {
 	struct grtrace_control *control = calloc(1, sizeof(*control));
-	bool loaded = !access("/sys/module/grtrace", F_OK);
+	bool loaded = module_is_loaded();
 
 	if (!control) {
 		fail_no_memory(err);

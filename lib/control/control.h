@@ -10,6 +10,8 @@ struct grtrace_control {
 	char *path;
 };
 
+bool module_is_loaded(void);
+
 /* Returns a descriptor for one of the module's files, or a negative errno. */
 int control_open_file(struct grtrace_control *control, const char *name, int flags,
 		      struct grtrace_error *err);

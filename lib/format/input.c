@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "format/input.h"
@@ -143,40 +144,57 @@ int input_status(const struct input *input, struct grtrace_error *err)
 			strerror(input->error));
 }
 
-static int spool(struct input *input, int fd)
+int input_rewind(struct input *input, struct grtrace_error *err)
 {
-	while (input_fill(input, 1)) {
-		if (write_all(fd, "", input->pos, input_buffered(input), NULL))
-			return -errno;
-		input->pos = input->end;
-	}
-	if (lseek(fd, 0, SEEK_SET) || dup3(fd, input->fd, O_CLOEXEC) < 0)
-		return -errno;
+	if (!input->error && lseek(input->fd, 0, SEEK_SET))
+		input->error = errno;
+	input->pos = input->end;
 	input->end_offset = 0;
+	input->line = 0;
 	input->at_eof = input->error != 0;
-	return 0;
+	return input_status(input, err);
 }
 
-int input_make_seekable(struct input *input, struct grtrace_error *err)
+int input_replace(struct input *input, int (*copy)(struct input *input, int fd, void *data),
+		  void *data, struct grtrace_error *err)
 {
 	const char *dir = secure_getenv("TMPDIR");
 	char path[4096];
 	int fd, ret;
 
-	if (lseek(input->fd, 0, SEEK_CUR) == (off_t)input->end_offset)
-		return 0;
-
 	snprintf(path, sizeof(path), "%s/grtrace.XXXXXX", dir ? dir : "/tmp");
 	fd = mkostemp(path, O_CLOEXEC);
-	ret = fd < 0 || unlink(path) ? -errno : spool(input, fd);
+	ret = fd < 0 || unlink(path) ? -errno : copy(input, fd, data);
+	if (!ret && dup3(fd, input->fd, O_CLOEXEC) < 0)
+		ret = -errno;
 	if (fd >= 0)
 		close(fd);
 	if (ret)
 		return grt_fail(
 			err, -ret,
-			"cannot copy '%s' to a temporary file: %s; set TMPDIR or give a file",
+			"cannot copy '%s' to a temporary file: %s; set TMPDIR or give a plain file",
 			input->name, strerror(-ret));
-	return input_status(input, err);
+	return input_rewind(input, err);
+}
+
+static int copy_as_it_is(struct input *input, int fd, void *unused)
+{
+	for (; input_fill(input, 1); input->pos = input->end) {
+		if (write_all(fd, "", input->pos, input_buffered(input), NULL))
+			return -errno;
+	}
+	return 0;
+}
+
+int input_make_seekable(struct input *input, struct grtrace_error *err)
+{
+	struct stat st;
+
+	/* tracefs's own files can seek, but have no size and do not stay the same. */
+	if (!fstat(input->fd, &st) && st.st_size &&
+	    lseek(input->fd, 0, SEEK_CUR) == (off_t)input->end_offset)
+		return 0;
+	return input_replace(input, copy_as_it_is, NULL, err);
 }
 
 static struct slice bare_line(const char *begin, const char *end)

@@ -17,6 +17,7 @@ struct input {
 	u64 end_offset; /* in the file, of @end */
 	u64 limit; /* for a part of a file: where it ends; else 0 */
 	u64 line; /* the number of the last line returned */
+	u64 broken_at; /* 1 more than the offset at which unpacking failed; else 0 */
 	bool at_eof;
 	int error; /* an errno; the input seems to end there */
 };
@@ -39,6 +40,15 @@ size_t input_fill(struct input *input, size_t len);
  * file, so that offsets are good for @fd. Call before consuming anything.
  */
 int input_make_seekable(struct input *input, struct grtrace_error *err);
+
+int input_rewind(struct input *input, struct grtrace_error *err);
+
+/* Makes the input a temporary file, which @copy fills from the old one. */
+int input_replace(struct input *input, int (*copy)(struct input *input, int fd, void *data),
+		  void *data, struct grtrace_error *err);
+
+/* If it is compressed or UTF-16, replaces it with what it holds. */
+int input_unpack(struct input *input, struct grtrace_error *err);
 
 /* After the end: 0, or the failure that cut the input short. */
 int input_status(const struct input *input, struct grtrace_error *err);

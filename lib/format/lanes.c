@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "format/lanes.h"
+#include "util/heap.h"
 
 static const struct grtrace_record *head_of(const struct lane *lane)
 {
@@ -7,8 +8,10 @@ static const struct grtrace_record *head_of(const struct lane *lane)
 }
 
 /* An empty lane sorts last. */
-static bool is_before(const struct lane *a, const struct lane *b)
+static bool is_before(const void *left, const void *right)
 {
+	const struct lane *a = left, *b = right;
+
 	if (a->pos == a->end || b->pos == b->end)
 		return a->pos != a->end;
 	if (head_of(a)->ts != head_of(b)->ts)
@@ -16,28 +19,12 @@ static bool is_before(const struct lane *a, const struct lane *b)
 	return head_of(a)->gseq < head_of(b)->gseq;
 }
 
-static void sift_down(struct lane **heap, size_t count, size_t i)
-{
-	struct lane *lane = heap[i];
-
-	for (size_t child; (child = 2 * i + 1) < count; i = child) {
-		if (child + 1 < count && is_before(heap[child + 1], heap[child]))
-			child++;
-		if (!is_before(heap[child], lane))
-			break;
-		heap[i] = heap[child];
-	}
-	heap[i] = lane;
-}
-
 int lanes_merge(struct lane **lanes, size_t count, u64 until, const struct grtrace_record **out,
 		int max)
 {
 	int taken = 0;
 
-	for (size_t i = count / 2; i--;)
-		sift_down(lanes, count, i);
-
+	heap_make((void **)lanes, count, is_before);
 	while (count && taken < max) {
 		struct lane *lane = lanes[0];
 
@@ -47,7 +34,7 @@ int lanes_merge(struct lane **lanes, size_t count, u64 until, const struct grtra
 		lane->pos += head_of(lane)->size;
 		if (lane->pos == lane->end && lane->needs_refill)
 			break;
-		sift_down(lanes, count, 0);
+		heap_sift_down((void **)lanes, count, 0, is_before);
 	}
 	return taken;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The reader interface, the same for every source. */
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -52,6 +53,13 @@ int grtrace_reader_next(struct grtrace_reader *reader, const struct grtrace_reco
 {
 	int count = reader->ops->next(reader, records, err);
 
+	if (!count && reader->input && reader->input->broken_at) {
+		reader_damage(reader,
+			      "'%s' cannot be unpacked beyond offset %" PRIu64
+			      "; all before it was read",
+			      reader->input->name, reader->input->broken_at - 1);
+		reader->input->broken_at = 0;
+	}
 	return !count && reader->input ? input_status(reader->input, err) : count;
 }
 

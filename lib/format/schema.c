@@ -10,10 +10,11 @@ const char *const clock_names[] = {
 };
 const char *const error_names[] = { "failed", "timeout", "reset", "fault", NULL };
 static const char *const ring_kinds[] = { "unknown", "engine", "queue", "unordered", NULL };
-static const char *const ring_flags[] = { "dependencies", "commit_submits", NULL };
+static const char *const ring_flags[] = { "dependencies", "commit_submits", "no_device", NULL };
 static const char *const stages[] = { "commit", "submit", "start", "end", "irq", "complete", NULL };
-static const char *const job_flags[] = { "command", "kernel", "no_tgid", NULL };
-static const char *const loss_reasons[] = { "buffer", "table", "damage", "suspend", NULL };
+static const char *const job_flags[] = { "command", "kernel", "no_tgid", "none", "estimate", NULL };
+static const char *const loss_reasons[] = { "buffer",  "table",	      "damage",
+					    "suspend", "overwritten", NULL };
 static const char *const loss_phases[] = { "whole", "opens", "closes", NULL };
 
 /* clang-format off */
@@ -100,6 +101,12 @@ static const struct field clock_pair_fields[] = {
 	{}
 };
 
+static const struct field event_count_fields[] = {
+	MAY("name", event_count, name, STRING),
+	MUST("count", event_count, count, DECIMAL),
+	{}
+};
+
 static const struct field job_fields[] = { JOB_FIELDS, {} };
 static const struct field commit_fields[] = { JOB_FIELDS, TASK_FIELDS(commit), {} };
 
@@ -153,6 +160,21 @@ static const struct field marker_fields[] = {
 	{}
 };
 
+static const struct field fence_signal_fields[] = {
+	MUST("ctx", fence_signal, ctx, DECIMAL),
+	MUST("seqno", fence_signal, seqno, DECIMAL),
+	{}
+};
+
+static const struct field fence_wait_fields[] = {
+	TASK_FIELDS(fence_wait),
+	MUST("ctx", fence_wait, ctx, DECIMAL),
+	MUST("seqno", fence_wait, seqno, DECIMAL),
+	MAY("driver", fence_wait, driver, STRING),
+	MAY("timeline", fence_wait, timeline, STRING),
+	{}
+};
+
 static const struct field ioctl_fields[] = {
 	TASK_FIELDS(ioctl),
 	MUST("cmd", ioctl, cmd, HEX),
@@ -171,6 +193,7 @@ const struct record_type record_types[KNOWN_TYPES] = {
 	TYPE(LOSS, loss),
 	TYPE(STREAM_END, stream_end),
 	TYPE(CLOCK_PAIR, clock_pair),
+	TYPE(EVENT_COUNT, event_count),
 	TYPE(COMMIT, commit, .on_ring = true),
 	TYPE(SUBMIT, job, .on_ring = true),
 	TYPE(START, job, .on_ring = true),
@@ -187,6 +210,11 @@ const struct record_type record_types[KNOWN_TYPES] = {
 	TYPE(MEM_UNMAP, mem),
 	TYPE(VBLANK, vblank),
 	TYPE(MARKER, marker),
+	TYPE(FENCE_SIGNAL, fence_signal),
+	TYPE(READY, job, .on_ring = true),
+	TYPE(GONE, job, .on_ring = true),
+	TYPE(FENCE_WAIT_BEGIN, fence_wait, .cpu_side = true),
+	TYPE(FENCE_WAIT_END, fence_wait, .cpu_side = true),
 	TYPE(IOCTL_ENTER, ioctl, .cpu_side = true),
 	TYPE(IOCTL_EXIT, ioctl, .cpu_side = true),
 };

@@ -108,12 +108,13 @@ static int conclude(struct report *report, struct grtrace_error *err)
 	if (report->canvas.table.name)
 		table_end(&report->canvas.table);
 	summary_finish(summary);
-	if (options->warn && (options->format != OUTPUT_TEXT || !summary->jobs))
+	if (options->warn &&
+	    (options->format != OUTPUT_TEXT || !(summary->jobs + summary->skipped)))
 		explain_gaps(summary, options->warn, options->warn_data);
 
 	if (!all_jobs)
 		return explain_no_jobs(report->canvas.input, summary->facts, err);
-	if (!summary->jobs)
+	if (!summary->jobs && !summary->skipped)
 		return grt_fail(
 			err, ENODATA,
 			"none of the trace's %s passes the filters; --per-ctx without them lists the rings and processes",

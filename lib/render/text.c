@@ -154,12 +154,14 @@ size_t text_width(const char *text)
 	return width_of(text, strlen(text));
 }
 
-/* A number stays on one line with its unit. */
+/* A number stays on one line with its unit, and options to try with one another. */
 static size_t word_length(const char *word)
 {
 	static const char *const units[] = { " ns", " us", " ms", " s" };
 	size_t len = strcspn(word, " ");
 
+	if (!strncmp(word, "See --", 6))
+		return strlen(word);
 	for (size_t i = 0;
 	     len && word[len - 1] >= '0' && word[len - 1] <= '9' && i < ARRAY_SIZE(units); i++) {
 		size_t unit = strlen(units[i]);

@@ -112,6 +112,19 @@ static void word_error(struct wording *wording, const struct finding *finding)
 	say(wording, " The driver's reason is usually in dmesg.");
 }
 
+static void word_endless_wait(struct wording *wording, const struct trace_facts *facts)
+{
+	const struct fence_wait *wait = &facts->longest_wait;
+
+	say(wording, "%s waited %s, until the trace ended, for fence %u:%u of %s (timeline %s).",
+	    who(&wait->owner).text, phrase_duration(wait->lasted, false).text, wait->ctx,
+	    wait->seqno, wait->driver, wait->timeline);
+	if (facts->endless_waits > 1)
+		say(wording, " In all, %s were left waiting.",
+		    phrase_plural(facts->endless_waits, "thread", "s").text);
+	say(wording, " Look at that driver: no signal of the fence was traced.");
+}
+
 static void word_outlier(struct wording *wording, const struct finding *finding)
 {
 	const struct grtrace_job *job = finding->job;
@@ -200,6 +213,17 @@ static void word(struct wording *wording, const struct summary *summary,
 		say(wording, "Job %s caused a GPU page fault.", which(finding->job).text);
 		say_others(wording, finding);
 		break;
+	case FINDING_ENDLESS_WAIT:
+		word_endless_wait(wording, summary->facts);
+		break;
+	case FINDING_RESET:
+		say(wording,
+		    "The driver reported %s that the trace ties to no job. Its reason is usually in dmesg.",
+		    phrase("%s or %s",
+			   phrase_plural(summary->facts->jobless_errors, "reset", "s").text,
+			   summary->facts->jobless_errors == 1 ? "error" : "errors")
+			    .text);
+		break;
 	case FINDING_PREEMPTION:
 		say(wording, "Job %s lost the GPU to preemption repeatedly.",
 		    which(finding->job).text);
@@ -207,7 +231,7 @@ static void word(struct wording *wording, const struct summary *summary,
 		break;
 	case FINDING_NO_TIMINGS:
 		say(wording,
-		    "No timings can be had: no job was traced to its end without a gap. Record for longer, with the completion events and with no loss.");
+		    "No timings can be had: no job was traced to its end without a gap. Record the driver's completion events and dma_fence:dma_fence_signaled too, as 'grtrace record' does.");
 		wording->next = phrase("--jobs");
 		break;
 	case FINDING_OUTLIER:
@@ -236,6 +260,8 @@ static void add_row(struct table *table, const struct finding *finding,
 		[FINDING_STUCK] = "stuck",
 		[FINDING_ERROR] = "error",
 		[FINDING_FAULT] = "vm-fault",
+		[FINDING_ENDLESS_WAIT] = "endless-wait",
+		[FINDING_RESET] = "reset",
 		[FINDING_NO_TIMINGS] = "no-timings",
 		[FINDING_OUTLIER] = "outlier",
 		[FINDING_CONTENTION] = "contention",

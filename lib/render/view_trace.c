@@ -96,6 +96,8 @@ void explain_gaps(const struct summary *summary, grtrace_damage_fn *say, void *d
 	} gaps[] = {
 		{ GRTRACE_COUNT_MISSING_EVENTS, "event",
 		  "of this stream not in the input; give all of its events<cpu> files" },
+		{ GRTRACE_COUNT_OVERWRITTEN_EVENTS, "earlier event",
+		  "had been overwritten in the kernel's buffer" },
 		{ GRTRACE_COUNT_LATE_EVENTS, "event", "came too late to be put in order" },
 		{ GRTRACE_COUNT_UNKNOWN_EVENTS, "event",
 		  "of unknown type skipped; a newer grtrace may know more" },
@@ -106,6 +108,15 @@ void explain_gaps(const struct summary *summary, grtrace_damage_fn *say, void *d
 	};
 
 	explain_losses(summary, say, data);
+	if (summary->facts->covered_from)
+		say(phrase("skipped the first %s (%s): the buffers had been overwritten, and not every CPU was recorded yet",
+			   phrase_duration(
+				   MAX(summary->facts->covered_from - summary->facts->first_ts, 0),
+				   false)
+				   .text,
+			   phrase_plural(summary->skipped, "partial job", "s").text)
+			    .text,
+		    data);
 	for (size_t i = 0; i < ARRAY_SIZE(gaps); i++) {
 		u64 count = summary->facts->count[gaps[i].counter];
 
@@ -135,6 +146,33 @@ static u64 count_processes(const struct summary *summary, bool *threads)
 	return count;
 }
 
+static void print_ring_doubts(FILE *out, const struct summary *summary)
+{
+	const struct groups *rings = &summary->groups[BY_RING];
+	bool doubtful = false;
+
+	for (size_t i = 0; i < rings->count; i++) {
+		const struct ring *ring = rings->rows[i]->ring;
+
+		if (rings->rows[i]->is_other || !(ring->flags & GRTRACE_RING_NO_DEVICE))
+			continue;
+		doubtful = true;
+		for (size_t j = 0; j < i; j++) {
+			if (strcmp(rings->rows[j]->ring->name, ring->name) != 0)
+				continue;
+			print_wrapped(
+				out, 2,
+				phrase("Several GPUs have a ring %s. The events name no device, so its jobs are told apart by their ids, and some may be on the wrong one.",
+				       ring->name)
+					.text);
+			return;
+		}
+	}
+	if (doubtful)
+		fputs("The events name no device: two GPUs' rings of one name may show as one.\n",
+		      out);
+}
+
 static void print_trace(struct canvas *canvas)
 {
 	const struct summary *summary = canvas->summary;
@@ -146,7 +184,7 @@ static void print_trace(struct canvas *canvas)
 	u64 processes = count_processes(summary, &threads);
 	char line[4096];
 
-	if (summary->jobs < count[GRTRACE_COUNT_JOBS])
+	if (summary->jobs + summary->skipped < count[GRTRACE_COUNT_JOBS])
 		jobs = phrase("%s (of %s)", jobs.text,
 			      phrase_count(count[GRTRACE_COUNT_JOBS]).text);
 	snprintf(line, sizeof(line), "%s: %s%s%s analysed, %s, %s", canvas->input, drivers.text,
@@ -163,6 +201,10 @@ static void print_trace(struct canvas *canvas)
 			phrase_plural(count[GRTRACE_COUNT_SEGMENTS], "segment", "s").text);
 	if (threads)
 		fputs("The trace has no tgids, so each \"process\" here is a thread.\n", out);
+	print_ring_doubts(out, summary);
+	if (summary->facts->jobless_faults)
+		fprintf(out, "%s named no job, and may be ordinary demand paging.\n",
+			phrase_plural(summary->facts->jobless_faults, "GPU page fault", "s").text);
 	explain_gaps(summary, print_warning, out);
 	print_estimates(out, summary);
 }
@@ -170,9 +212,9 @@ static void print_trace(struct canvas *canvas)
 void view_trace(struct canvas *canvas)
 {
 	static const char *const counter_keys[COUNTERS] = {
-		"events",	  "all_jobs",	    "lost_events",	"unknown_events",
-		"late_events",	  "missing_events", "untracked_events", "evicted_jobs",
-		"unsized_losses", "segments",
+		"events",	  "all_jobs",	    "lost_events",	  "unknown_events",
+		"late_events",	  "missing_events", "untracked_events",	  "evicted_jobs",
+		"unsized_losses", "segments",	    "overwritten_events",
 	};
 	const struct summary *summary = canvas->summary;
 	const struct trace_facts *facts = summary->facts;
@@ -191,6 +233,8 @@ void view_trace(struct canvas *canvas)
 	table_count(table, KEY("span"), summary->span);
 	table_count(table, KEY("jobs"), summary->jobs);
 	table_count(table, KEY("incomplete"), summary->incomplete);
+	table_count(table, KEY("skipped_jobs"), summary->skipped);
+	table_id(table, KEY("covered_from"), MAX(facts->covered_from, facts->first_ts));
 	table_count(table, KEY("written_events"), facts->written);
 	for (int i = 0; i < COUNTERS; i++)
 		table_count(table, KEY(counter_keys[i]), facts->count[i]);
@@ -198,18 +242,33 @@ void view_trace(struct canvas *canvas)
 	table_end(table);
 }
 
+static void list_kind(struct phrase *list, u64 count, const char *name)
+{
+	if (count)
+		*list = phrase("%s%s %s %s", list->text, list->text[0] ? "," : ", only",
+			       phrase_count(count).text, name);
+}
+
 int explain_no_jobs(const char *input, const struct trace_facts *facts, struct grtrace_error *err)
 {
+	u64 rest = facts->kernel_events;
 	struct phrase holds = {};
 
-	for (int type = 0; type < KNOWN_TYPES; type++) {
-		if (facts->by_type[type] && (!type || type >= GRTRACE_COMMIT))
-			holds = phrase("%s%s %s %s", holds.text, holds.text[0] ? "," : ", only",
-				       phrase_count(facts->by_type[type]).text,
-				       type ? record_types[type].name : "other");
+	for (size_t i = 0; i < KERNEL_EVENT_KINDS; i++) {
+		char name[sizeof(facts->commonest[i].name) + 1];
+
+		copy_name(name, facts->commonest[i].name);
+		list_kind(&holds, facts->commonest[i].count, name);
+		rest -= facts->commonest[i].count;
 	}
+	for (int type = GRTRACE_COMMIT; !facts->kernel_events && type < KNOWN_TYPES; type++)
+		list_kind(&holds, facts->by_type[type], record_types[type].name);
+	list_kind(&holds, rest + facts->by_type[0], "other");
 	return grt_fail(
 		err, ENODATA,
-		"'%s' holds no GPU jobs%s%s; record while a program uses the GPU: 'sudo grtrace record -- PROGRAM'",
-		input, holds.text, holds.text[0] ? " events" : "");
+		"'%s' holds no GPU jobs%s%s; record while a program uses the GPU, with 'sudo grtrace record -- PROGRAM'%s",
+		input, holds.text, holds.text[0] ? " events" : "",
+		facts->kernel_events ?
+			" or 'trace-cmd record -e gpu_scheduler -e dma_fence' and the driver's events" :
+			"");
 }

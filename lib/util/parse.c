@@ -45,6 +45,20 @@ bool grt_parse_number(struct slice slice, u64 *value)
 	return parse_digits(slice, 10, value);
 }
 
+u64 number_after(struct slice text, const char *label)
+{
+	const char *end = text.text + text.len,
+		   *digits = memmem(text.text, text.len, label, strlen(label)), *pos;
+	u64 value;
+
+	if (!digits)
+		return 0;
+	digits += strlen(label);
+	for (pos = digits; pos < end && is_digit(*pos);)
+		pos++;
+	return parse_digits(slice_between(digits, pos), 10, &value) ? value : 0;
+}
+
 bool parse_decimal(struct slice slice, u64 unit, u64 *value)
 {
 	const char *end = slice.text + slice.len;

@@ -29,6 +29,17 @@ static inline bool slice_is(struct slice slice, const char *text)
 	return slice.len == strlen(text) && !memcmp(slice.text, text, slice.len);
 }
 
+/* Cuts @prefix off, if it is there. */
+static inline bool slice_skip(struct slice *slice, const char *prefix)
+{
+	size_t len = strlen(prefix);
+
+	if (slice->len < len || memcmp(slice->text, prefix, len) != 0)
+		return false;
+	*slice = (struct slice){ slice->text + len, slice->len - len };
+	return true;
+}
+
 static inline bool is_blank(char c)
 {
 	return c == ' ' || c == '\t';
@@ -49,6 +60,9 @@ bool parse_digits(struct slice slice, unsigned int base, u64 *value);
 
 /* Decimal, or hexadecimal after "0x". */
 bool grt_parse_number(struct slice slice, u64 *value);
+
+/* The number that follows @label in @text, or 0. */
+u64 number_after(struct slice text, const char *label);
 
 /* "12.5" times @unit, exactly; digits below 1/@unit are dropped. */
 bool parse_decimal(struct slice slice, u64 unit, u64 *value);

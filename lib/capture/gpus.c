@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <glob.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "capture/gpus.h"
+#include "control/control.h"
+
+static void name_of_target(const char *link, char *name, size_t size)
+{
+	char target[PATH_MAX];
+
+	snprintf(name, size, "%s", realpath(link, target) ? basename(target) : "");
+}
+
+static void add_gpu(struct capture_plan *plan, const char *driver_link)
+{
+	struct gpu *gpu = &plan->gpus[plan->gpu_count];
+	char device[PATH_MAX];
+
+	snprintf(device, sizeof(device), "%s", driver_link);
+	name_of_target(dirname(device), gpu->device, sizeof(gpu->device));
+	name_of_target(driver_link, gpu->driver, sizeof(gpu->driver));
+	gpu->support = support_of_driver(gpu->driver);
+	/* That is only the transport of the virtio device below it. */
+	if (gpu->driver[0] && strncmp(gpu->driver, "virtio-", 7) != 0)
+		plan->gpu_count++;
+}
+
+static void find_gpus(struct capture_plan *plan)
+{
+	static const char *const patterns[] = {
+		"/sys/class/drm/card[0-9]/device/driver",
+		"/sys/class/drm/card[0-9][0-9]/device/driver",
+		"/sys/class/drm/card[0-9]/device/virtio[0-9]*/driver",
+		"/sys/class/kgsl/kgsl-3d0/device/driver",
+		"/sys/bus/platform/devices/grtrace_sim.*/driver",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++) {
+		glob_t found = {};
+
+		glob(patterns[i], 0, NULL, &found);
+		for (size_t j = 0; j < found.gl_pathc && plan->gpu_count < MAX_GPUS; j++)
+			add_gpu(plan, found.gl_pathv[j]);
+		globfree(&found);
+	}
+}
+
+static int count_measured(const char *stages)
+{
+	int count = 0;
+
+	for (; stages && *stages; stages++)
+		count += *stages == 'm';
+	return count;
+}
+
+/* One source serves a whole recording, so the module must lose nothing on any GPU. */
+static bool module_covers_all(const struct capture_plan *plan)
+{
+	for (size_t i = 0; i < plan->gpu_count; i++) {
+		const struct gpu_support *support = plan->gpus[i].support;
+
+		if (support &&
+		    count_measured(support->by_module) < count_measured(support->by_tracefs))
+			return false;
+	}
+	return true;
+}
+
+void grt_plan_capture(struct capture_plan *plan, enum grtrace_source wanted)
+{
+	*plan = (struct capture_plan){ .source = wanted, .module_loaded = module_is_loaded() };
+	find_gpus(plan);
+	if (wanted == GRTRACE_SOURCE_AUTO)
+		plan->source = plan->module_loaded && module_covers_all(plan) ?
+				       GRTRACE_SOURCE_MODULE :
+				       GRTRACE_SOURCE_TRACEFS;
+}

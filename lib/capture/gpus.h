@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The machine's GPUs, and which source follows them best. */
+#ifndef GRTRACE_CAPTURE_GPUS_H
+#define GRTRACE_CAPTURE_GPUS_H
+
+#include "drivers/driver.h"
+
+#define MAX_GPUS 64
+
+struct gpu {
+	char device[64];
+	char driver[64];
+	const struct gpu_support *support; /* NULL if no source follows it */
+};
+
+struct capture_plan {
+	enum grtrace_source source; /* never AUTO */
+	bool module_loaded;
+	size_t gpu_count;
+	struct gpu gpus[MAX_GPUS];
+};
+
+/* Needs no privilege. */
+void grt_plan_capture(struct capture_plan *plan, enum grtrace_source wanted);
+
+#endif /* GRTRACE_CAPTURE_GPUS_H */

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <tracefs/tracefs.h>
+
+#include "capture/instance.h"
+
+#define PREFIX "grtrace-"
+#define DEFAULT_BUFFER_KB 4096
+#define ALL_BUFFERS_KB (256 << 10)
+
+static bool has_event(const struct event_handler *handler)
+{
+	return tracefs_event_file_exists(NULL, handler->system, handler->name, "format");
+}
+
+int instance_check(struct grtrace_error *err)
+{
+	const char *dir;
+
+	tracefs_set_loglevel(TEP_LOG_NONE);
+	dir = tracefs_tracing_dir();
+	if ((!dir || faccessat(AT_FDCWD, dir, R_OK | W_OK | X_OK, AT_EACCESS)) && geteuid())
+		return grt_fail(err, EACCES,
+				"no permission to use the tracer; run grtrace with sudo");
+	if (!dir)
+		return grt_fail(
+			err, ENODEV,
+			"tracefs is not available; use a kernel with ftrace, outside a container, or load the grtrace module");
+
+	for (size_t i = 0; drivers[i]; i++) {
+		for (const struct event_handler *handler = drivers[i]->handlers; handler->name;
+		     handler++) {
+			if ((handler->flags & HANDLER_JOBS) && has_event(handler))
+				return 0;
+		}
+	}
+	return grt_fail(
+		err, ENODEV,
+		"no GPU driver that grtrace follows is loaded; 'grtrace record --dry-run' lists this machine's GPUs");
+}
+
+/* The kernel refuses to remove an instance that has a file open, as a live recorder's has. */
+static int reclaim(const char *name, void *unused)
+{
+	struct tracefs_instance *leftover;
+
+	if (strncmp(name, PREFIX, strlen(PREFIX)) != 0 ||
+	    name[strlen(PREFIX) + strspn(name + strlen(PREFIX), "0123456789")])
+		return 0;
+	leftover = tracefs_instance_alloc(NULL, name);
+	if (leftover)
+		tracefs_instance_destroy(leftover);
+	tracefs_instance_free(leftover);
+	return 0;
+}
+
+/* The lock keeps another recorder from reclaiming ours before it has a file open. */
+static void claim(struct instance *instance)
+{
+	int lock = open(tracefs_tracing_dir(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	char name[32];
+	int code;
+
+	if (lock >= 0)
+		flock(lock, LOCK_EX);
+	tracefs_instances_walk(reclaim, NULL);
+	/* In another pid namespace a live recorder may have our number. */
+	for (unsigned int number = getpid();; number++) {
+		snprintf(name, sizeof(name), PREFIX "%u", number);
+		if (!tracefs_instance_exists(name))
+			break;
+	}
+	instance->tracefs = tracefs_instance_create(name);
+	if (instance->tracefs)
+		instance->free_buffer = tracefs_instance_file_open(instance->tracefs, "free_buffer",
+								   O_WRONLY | O_CLOEXEC);
+	code = errno;
+	if (lock >= 0)
+		close(lock);
+	errno = code;
+}
+
+static int set(struct instance *instance, const char *file, const char *value,
+	       struct grtrace_error *err)
+{
+	if (tracefs_instance_file_write(instance->tracefs, file, value) >= 0)
+		return 0;
+	return grt_fail(err, errno, "cannot write '%s' to %s in tracefs: %s%s", value, file,
+			strerror(errno), errno == ENOMEM ? "; try a smaller --buffer-size" : "");
+}
+
+static int enable(struct instance *instance, struct binary *binary, const struct hook *hook,
+		  struct grtrace_error *err)
+{
+	const struct event_handler *handler = hook->handler;
+	char *format, path[256];
+	int size, ret;
+
+	format = tracefs_event_file_read(NULL, handler->system, handler->name, "format", &size);
+	if (!format)
+		return 0;
+	ret = binary_add_format(binary, (struct slice){ format, size });
+	free(format);
+	if (ret)
+		return fail_no_memory(err);
+
+	/* Markers have no switch. */
+	if (!tracefs_event_file_exists(instance->tracefs, handler->system, handler->name, "enable"))
+		return 0;
+	snprintf(path, sizeof(path), "events/%s/%s/filter", handler->system, handler->name);
+	if (handler->live_filter)
+		set(instance, path, handler->live_filter, NULL);
+	if (!(handler->flags & HANDLER_IF_SEEN))
+		hook_expect(&binary->tr, hook);
+	snprintf(path, sizeof(path), "events/%s/%s/enable", handler->system, handler->name);
+	return set(instance, path, "1", err);
+}
+
+int instance_create(struct instance *instance, unsigned int buffer_kb, struct binary *binary,
+		    struct grtrace_error *err)
+{
+	long most = ALL_BUFFERS_KB / sysconf(_SC_NPROCESSORS_CONF);
+	char size[32];
+	int ret = 0;
+
+	claim(instance);
+	if (!instance->tracefs || instance->free_buffer < 0)
+		return grt_fail(
+			err, errno,
+			"cannot create a tracefs instance: %s; run as root, and see kernel_lockdown(7)",
+			strerror(errno));
+
+	snprintf(size, sizeof(size), "%ld", MIN(buffer_kb ? buffer_kb : DEFAULT_BUFFER_KB, most));
+	if (instance_switch(instance, false, err) ||
+	    set(instance, "options/disable_on_free", "1", err) ||
+	    set(instance, "options/overwrite", "1", err) ||
+	    set(instance, "trace_clock", "mono", err) || set(instance, "buffer_size_kb", size, err))
+		return -EIO;
+	/* Older kernels lack these, and do without. */
+	set(instance, "buffer_percent", "25", NULL);
+	set(instance, "options/copy_trace_marker", "1", NULL);
+
+	for (unsigned int i = 0; drivers[i]; i++) {
+		for (const struct event_handler *handler = drivers[i]->handlers;
+		     handler->name && !ret; handler++) {
+			if (!(handler->flags & HANDLER_NOT_LIVE))
+				ret = enable(instance, binary, &(struct hook){ handler, i }, err);
+		}
+	}
+	return ret;
+}
+
+void instance_destroy(struct instance *instance)
+{
+	if (!instance->tracefs)
+		return;
+	if (instance->free_buffer >= 0)
+		close(instance->free_buffer);
+	tracefs_instance_destroy(instance->tracefs);
+	tracefs_instance_free(instance->tracefs);
+	instance->tracefs = NULL;
+}
+
+int instance_switch(struct instance *instance, bool on, struct grtrace_error *err)
+{
+	return set(instance, "tracing_on", on ? "1" : "0", err);
+}
+
+int instance_open_cpu(struct instance *instance, unsigned int cpu)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "per_cpu/cpu%u/trace_pipe_raw", cpu);
+	return tracefs_instance_file_open(instance->tracefs, path,
+					  O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+}
+
+u32 instance_long_size(struct instance *instance)
+{
+	char *header = tracefs_instance_file_read(instance->tracefs, "events/header_page", NULL);
+	u32 size = page_long_size(slice_of(header ? header : ""), sizeof(long));
+
+	free(header);
+	return size;
+}
+
+u64 instance_overrun(struct instance *instance, unsigned int cpu)
+{
+	char path[64], *stats;
+	u64 count;
+
+	snprintf(path, sizeof(path), "per_cpu/cpu%u/stats", cpu);
+	stats = tracefs_instance_file_read(instance->tracefs, path, NULL);
+	count = stats ? number_after(slice_of(stats), "\noverrun: ") : 0;
+	free(stats);
+	return count;
+}

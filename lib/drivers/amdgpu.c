@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * amdgpu. Its two events repeat the scheduler's, and stand in for them where a
+ * trace lacks those. Only a user's job has the first, which is how the kernel's
+ * own are known.
+ */
+#include "drivers/sched.h"
+
+enum {
+	TIMELINE,
+	CONTEXT,
+	SEQNO,
+	ID
+};
+
+static const struct event_field fields[] = { STRING("timeline"),
+					     NUMBER("context|fence:0"),
+					     NUMBER("seqno|fence:1"),
+					     MAYBE_NUMBER("sched_job_id|sched_job"),
+					     {} };
+
+static struct grtrace_job_ref ref_of(struct translator *tr, const struct trace_event *event)
+{
+	struct sched_ring ring = sched_ring(tr, slice_of(""), event->string[TIMELINE], 0, 0);
+
+	return (struct grtrace_job_ref){ ring.id, event->number[CONTEXT], event->number[SEQNO] };
+}
+
+static void cs_ioctl(struct translator *tr, const struct trace_event *event)
+{
+	if (tr->traced & TRACED_SCHED_QUEUE)
+		sched_hint(tr, event->tid, event->string[TIMELINE], event->number[CONTEXT],
+			   event->number[SEQNO], true);
+	else
+		sched_commit(tr, ref_of(tr, event), event->tid, NULL);
+}
+
+static void run_job(struct translator *tr, const struct trace_event *event)
+{
+	const struct grtrace_job_ref *queued = sched_old_find(tr, event->string[TIMELINE],
+							      event->number[ID]);
+	const struct fence_job *job = fence_job_find(tr, event->number[CONTEXT],
+						     event->number[SEQNO]);
+
+	if (!(tr->traced & TRACED_SCHED_RUN) || (job && !(job->stages & STAGE(SUBMIT))))
+		sched_submit(tr, job ? job->ref : (queued ? *queued : ref_of(tr, event)),
+			     event->tid);
+}
+
+static const char *kernel_job(const struct translator *tr, u64 client_id, bool from_ioctl)
+{
+	/* By AMDGPU_KERNEL_JOB_ID_*, which count down from the largest id. */
+	static const char *const names[] = {
+		"[vm update]",	 "[vm update]",	    "[vm update]",   "[vm update]",
+		"[buffer map]",	 "[memory access]", "[buffer copy]", "[buffer clear]",
+		"[buffer move]", "[buffer clear]",
+	};
+
+	if (~client_id < ARRAY_SIZE(names))
+		return names[~client_id];
+	if (client_id)
+		return client_id > INT64_MAX ? "[kernel]" : NULL;
+	return (tr->traced & TRACED_SUBMIT_IOCTL) && !from_ioctl ? "[kernel]" : NULL;
+}
+
+static const struct event_handler handlers[] = {
+	{ "amdgpu", "amdgpu_cs_ioctl", fields, cs_ioctl, HANDLER_JOBS, TRACED_SUBMIT_IOCTL },
+	{ "amdgpu", "amdgpu_sched_run_job", fields, run_job, HANDLER_JOBS | HANDLER_NOT_LIVE },
+	{}
+};
+
+static const struct gpu_support gpus[] = {
+	{ "amdgpu", "gfx_|comp_|sdma|vcn_|jpeg_|uvd|vce", "mmeem", "mmeem",
+	  "ROCm and user-mode queues bypass the scheduler and are not seen", kernel_job },
+	{}
+};
+
+const struct driver amdgpu_driver = { handlers, gpus };

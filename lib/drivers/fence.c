@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * dma_fence: the jobs that are keyed by a fence, signals, and waits by the CPU.
+ * A fence's names change once it has signalled, so only its numbers are a key.
+ */
+#include "drivers/driver.h"
+#include "drivers/sched.h"
+
+static const char job_memo, finished_memo;
+
+struct fence_job *fence_job_find(struct translator *tr, u32 ctx, u32 seqno)
+{
+	return memo_find(tr, memo_key(&job_memo, ctx, seqno));
+}
+
+static struct fence_job *get_job(struct translator *tr, struct grtrace_job_ref ref)
+{
+	struct fence_job *job = memo_get(tr, struct fence_job,
+					 memo_key(&job_memo, ref.ctx, ref.seqno));
+
+	if (!job->stages)
+		job->ref = ref;
+	return job;
+}
+
+struct fence_job *fence_job_commit(struct translator *tr, struct grtrace_job_ref ref, u32 tid,
+				   const char *kernel_job)
+{
+	struct fence_job *job = get_job(tr, ref);
+
+	if (job->stages == STAGE(COMMIT))
+		return NULL;
+	*job = (struct fence_job){ .ref = ref, .stages = STAGE(COMMIT) };
+	emit_commit(tr, ref, tid, kernel_job);
+	return job;
+}
+
+struct fence_job *fence_job_submit(struct translator *tr, struct grtrace_job_ref ref)
+{
+	struct fence_job *job = get_job(tr, ref);
+
+	if (!(job->stages & STAGE(SUBMIT)))
+		emit_job(tr, GRTRACE_SUBMIT, job->ref, 0);
+	job->stages |= STAGE(SUBMIT);
+	return job;
+}
+
+void fence_job_complete(struct translator *tr, struct fence_job *job)
+{
+	if (job->signal_is_irq)
+		*memo_get(tr, u32, memo_key(&finished_memo, job->ref.ctx, 0)) = job->ref.seqno;
+	emit_job(tr, GRTRACE_COMPLETE, job->ref, 0);
+	memo_drop(tr, job);
+}
+
+/* A fence that nobody waited for is signalled whenever someone next looks. */
+static bool is_overdue(struct translator *tr, const struct fence_job *job)
+{
+	const u32 *finished = memo_find(tr, memo_key(&finished_memo, job->ref.ctx, 0));
+
+	return finished && (s32)(*finished - job->ref.seqno) > 0;
+}
+
+enum {
+	DRIVER,
+	TIMELINE,
+	CONTEXT,
+	SEQNO
+};
+
+const struct event_field fence_fields[] = {
+	STRING("driver"), STRING("timeline"), NUMBER("context"), NUMBER("seqno"), {}
+};
+
+static bool is_scheduler_s(const struct trace_event *event)
+{
+	return slice_is(event->string[DRIVER], "drm_sched") ||
+	       slice_is(event->string[DRIVER], "amd_sched");
+}
+
+/* A scheduler job makes two fences, and the finished one comes second. */
+static void created(struct translator *tr, const struct trace_event *event)
+{
+	if (is_scheduler_s(event))
+		sched_hint(tr, event->tid, event->string[TIMELINE], event->number[CONTEXT],
+			   event->number[SEQNO], false);
+}
+
+static void signalled(struct translator *tr, const struct trace_event *event)
+{
+	struct fence_job *job = fence_job_find(tr, event->number[CONTEXT], event->number[SEQNO]);
+	struct grtrace_rec_fence_signal rec = {
+		RECORD_HEADER(GRTRACE_FENCE_SIGNAL, rec, 0),
+		event->number[CONTEXT],
+		event->number[SEQNO],
+	};
+
+	if (!job) {
+		if (!is_scheduler_s(event))
+			emit(tr, &rec.hdr);
+	} else if (!job->signal_is_irq) {
+		fence_job_complete(tr, job);
+	} else if (!is_overdue(tr, job)) {
+		emit_job(tr, GRTRACE_IRQ, job->ref, 0);
+		job->stages |= STAGE(IRQ);
+	}
+}
+
+static void emit_wait(struct translator *tr, u16 type, const struct trace_event *event)
+{
+	emit_fence_wait(tr, type, event->tid, event->number[CONTEXT], event->number[SEQNO],
+			event->string[DRIVER], event->string[TIMELINE]);
+}
+
+static void wait_began(struct translator *tr, const struct trace_event *event)
+{
+	emit_wait(tr, GRTRACE_FENCE_WAIT_BEGIN, event);
+}
+
+static void wait_ended(struct translator *tr, const struct trace_event *event)
+{
+	emit_wait(tr, GRTRACE_FENCE_WAIT_END, event);
+}
+
+static const struct event_handler handlers[] = {
+	{ "dma_fence", "dma_fence_init", fence_fields, created },
+	{ "dma_fence", "dma_fence_signaled", fence_fields, signalled, .gives = TRACED_FENCE_SIGNAL,
+	  .live_filter = "driver != \"drm_sched\"" },
+	{ "dma_fence", "dma_fence_wait_start", fence_fields, wait_began },
+	{ "dma_fence", "dma_fence_wait_end", fence_fields, wait_ended },
+	/* Before Linux 4.10. */
+	{ "fence", "fence_signaled", fence_fields, signalled, .gives = TRACED_FENCE_SIGNAL },
+	{}
+};
+
+const struct driver fence_driver = { handlers };

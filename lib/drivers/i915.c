@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * i915, which has a scheduler of its own. A stock kernel traces only a request's
+ * arrival, and its fence's signal may be late. With the low-level events,
+ * execlists gives the rest; GuC tells nothing after the hand-over.
+ */
+#include <stdio.h>
+
+#include "drivers/driver.h"
+
+#define HAS_IN 1
+#define HAS_OUT 2
+#define HAS_RUNNABLE 4
+#define HAS_GUC 8
+
+/* The instance of a virtual engine, which runs on any of its class. */
+#define VIRTUAL 65534
+
+static const char ring_memo;
+
+enum {
+	DEVICE,
+	CONTEXT,
+	SEQNO,
+	CLASS,
+	INSTANCE,
+	OLD_RING,
+	COMPLETED
+};
+
+static const struct event_field fields[] = { NUMBER("dev"),
+					     NUMBER("ctx"),
+					     NUMBER("seqno"),
+					     MAYBE_NUMBER("class|engine:0"),
+					     MAYBE_NUMBER("instance|engine:1"),
+					     MAYBE_NUMBER("ring"),
+					     MAYBE_NUMBER("completed|completed?"),
+					     {} };
+
+static void name_engine(const struct trace_event *event, char name[32])
+{
+	static const char *const classes[] = { "rcs", "bcs", "vcs", "vecs", "ccs", NULL };
+	static const char *const old_rings[] = { "rcs0", "bcs0", "vcs0", "vcs1", "vecs0", NULL };
+	const char *class = enum_name(classes, event->number[CLASS]);
+	const char *old = enum_name(old_rings, event->number[OLD_RING]);
+	unsigned int instance = event->number[INSTANCE];
+
+	if (!event_has(event, CLASS) && old)
+		snprintf(name, 32, "%s", old);
+	else if (!event_has(event, CLASS))
+		snprintf(name, 32, "engine%u", (u32)event->number[OLD_RING]);
+	else if (instance == VIRTUAL)
+		snprintf(name, 32, "%s-virtual", class ? class : "engine");
+	else
+		snprintf(name, 32, "%s%u", class ? class : "engine", instance);
+}
+
+static bool has_execlists(const struct trace_event *event)
+{
+	return (event->own_traced & HAS_OUT) && !(event->own_traced & HAS_GUC);
+}
+
+static struct grtrace_job_ref ref_of(struct translator *tr, const struct trace_event *event)
+{
+	bool completes = has_execlists(event) || (tr->traced & TRACED_FENCE_SIGNAL);
+	char name[32], device[32];
+	struct ring_spec spec = {
+		.driver = "i915",
+		.kind = has_execlists(event) && event->number[INSTANCE] != VIRTUAL ?
+				GRTRACE_RING_ENGINE :
+				GRTRACE_RING_QUEUE,
+		.stages = STAGE(COMMIT) | STAGE(SUBMIT) | (completes ? STAGE(COMPLETE) : 0),
+		.flags = (event->own_traced & HAS_IN ? 0 : GRTRACE_RING_COMMIT_SUBMITS) |
+			 (event->own_traced & HAS_RUNNABLE ? GRTRACE_RING_DEPENDENCIES : 0),
+	};
+
+	name_engine(event, name);
+	snprintf(device, sizeof(device), "card%u", (u32)event->number[DEVICE]);
+	spec.name = slice_of(name);
+	spec.device = slice_of(device);
+	return (struct grtrace_job_ref){
+		ring_for(tr, memo_key(&ring_memo, event->number[DEVICE], slice_hash(spec.name)),
+			 &spec),
+		event->number[CONTEXT],
+		event->number[SEQNO],
+	};
+}
+
+static struct fence_job *job_of(struct translator *tr, const struct trace_event *event)
+{
+	return fence_job_find(tr, event->number[CONTEXT], event->number[SEQNO]);
+}
+
+static void added(struct translator *tr, const struct trace_event *event)
+{
+	struct fence_job *job = fence_job_commit(tr, ref_of(tr, event), event->tid, NULL);
+
+	if (job)
+		job->signal_is_irq = has_execlists(event);
+}
+
+/* The driver calls this "submit", but it only means that no dependency is left. */
+static void runnable(struct translator *tr, const struct trace_event *event)
+{
+	const struct fence_job *job = job_of(tr, event);
+
+	if (job && job->stages == STAGE(COMMIT))
+		emit_job(tr, GRTRACE_READY, job->ref, 0);
+}
+
+static void scheduled_in(struct translator *tr, const struct trace_event *event)
+{
+	const struct fence_job *job = job_of(tr, event);
+
+	fence_job_submit(tr, job ? job->ref : ref_of(tr, event))->signal_is_irq =
+		has_execlists(event);
+}
+
+static void scheduled_out(struct translator *tr, const struct trace_event *event)
+{
+	struct grtrace_rec_ctx_switch rec = { .hdr = RECORD_HEADER(GRTRACE_CTX_SWITCH, rec, 0),
+					      .preempt = 1 };
+	struct fence_job *job = job_of(tr, event);
+
+	if (!job)
+		return;
+	if (event->number[COMPLETED] || !event_has(event, COMPLETED)) {
+		fence_job_complete(tr, job);
+		return;
+	}
+	rec.ring = job->ref.ring;
+	rec.from = job->ref.ctx;
+	emit(tr, &rec.hdr);
+}
+
+/* Cleanup, long after the work. It shows only that the request did not hang. */
+static void retired(struct translator *tr, const struct trace_event *event)
+{
+	struct fence_job *job = job_of(tr, event);
+
+	if (!job)
+		return;
+	if (!(job->stages & STAGE(IRQ)))
+		emit_job(tr, GRTRACE_GONE, job->ref, 0);
+	memo_drop(tr, job);
+}
+
+static void emit_wait(struct translator *tr, u16 type, const struct trace_event *event)
+{
+	char name[32];
+
+	name_engine(event, name);
+	emit_fence_wait(tr, type, event->tid, event->number[CONTEXT], event->number[SEQNO],
+			slice_of("i915"), slice_of(name));
+}
+
+static void wait_began(struct translator *tr, const struct trace_event *event)
+{
+	emit_wait(tr, GRTRACE_FENCE_WAIT_BEGIN, event);
+}
+
+static void wait_ended(struct translator *tr, const struct trace_event *event)
+{
+	emit_wait(tr, GRTRACE_FENCE_WAIT_END, event);
+}
+
+/* clang-format off */
+/* Before Linux 4.17 the names had "gem_" in them. */
+#define REQUEST(name, handle, has)							\
+	{ "i915", "i915_request_" name, fields, handle, HANDLER_JOBS, 0, has },		\
+	{ "i915", "i915_gem_request_" name, fields, handle, HANDLER_JOBS, 0, has }
+
+static const struct event_handler handlers[] = {
+	REQUEST("add", added, 0),
+	REQUEST("submit", runnable, HAS_RUNNABLE),
+	REQUEST("in", scheduled_in, HAS_IN),
+	REQUEST("out", scheduled_out, HAS_OUT),
+	REQUEST("retire", retired, 0),
+	REQUEST("wait_begin", wait_began, 0),
+	REQUEST("wait_end", wait_ended, 0),
+	{ "i915", "i915_request_guc_submit", fields, NULL, HANDLER_JOBS | HANDLER_IF_SEEN, 0, HAS_GUC },
+	{}
+};
+/* clang-format on */
+
+static const struct gpu_support gpus[] = {
+	{ "i915", NULL, NULL, "m-bem",
+	  "completions may be late; CONFIG_DRM_I915_LOW_LEVEL_TRACEPOINTS adds SUBMIT and preemption" },
+	{}
+};
+
+const struct driver i915_driver = { handlers, gpus };

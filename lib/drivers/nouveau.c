@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * nouveau, which has no events of its own. Clients that use VM_BIND go through
+ * the scheduler. The others leave only a fence, made as the work is handed to
+ * their channel.
+ */
+#include "drivers/sched.h"
+
+static const char channel_memo;
+
+enum {
+	DRIVER,
+	TIMELINE,
+	CONTEXT,
+	SEQNO
+};
+
+static void fence_created(struct translator *tr, const struct trace_event *event)
+{
+	const struct ring_spec spec = {
+		.name = event->string[TIMELINE],
+		.driver = "nouveau",
+		.kind = GRTRACE_RING_QUEUE,
+		.stages = STAGE(COMMIT) | (tr->traced & TRACED_FENCE_SIGNAL ? STAGE(COMPLETE) : 0),
+		.flags = GRTRACE_RING_COMMIT_SUBMITS,
+	};
+	struct grtrace_job_ref ref = { .ctx = event->number[CONTEXT],
+				       .seqno = event->number[SEQNO] };
+	struct task *task;
+
+	if (!slice_is(event->string[DRIVER], "nouveau"))
+		return;
+	/* The scheduler has just run a job here, and this is its hardware fence. */
+	task = task_get(tr, event->tid);
+	if (task->has_run) {
+		task->has_run = false;
+		return;
+	}
+	ref.ring = ring_for(tr, memo_key(&channel_memo, ref.ctx, 0), &spec);
+	fence_job_commit(tr, ref, event->tid, NULL);
+}
+
+static const struct event_handler handlers[] = {
+	{ "dma_fence", "dma_fence_init", fence_fields, fence_created }, {}
+};
+
+static const struct gpu_support gpus[] = {
+	{ "nouveau", "nouveau", NULL, "mmbem", "OpenGL clients have no SUBMIT" }, {}
+};
+
+const struct driver nouveau_driver = { handlers, gpus };

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The DRM scheduler: what all of its events share, and those of Linux 6.17 on. */
+#include <grtrace_classify.h>
+
+#include "drivers/sched.h"
+
+static const char name_memo, ring_memo, hint_memo;
+
+struct ring_name {
+	bool known;
+	u16 kind;
+	const struct gpu_support *gpu;
+};
+
+static u16 stages_traced(const struct translator *tr)
+{
+	return STAGE(COMMIT) | STAGE(SUBMIT) |
+	       (tr->traced & (TRACED_SCHED_DONE | TRACED_FENCE_SIGNAL) ? STAGE(COMPLETE) : 0);
+}
+
+struct sched_ring sched_ring(struct translator *tr, struct slice device, struct slice name,
+			     u64 queue, u32 twin)
+{
+	u64 hash = hash_pair(slice_hash(device), slice_hash(name));
+	struct ring_name *known = memo_get(tr, struct ring_name, memo_key(&name_memo, hash, 0));
+	struct ring_spec spec = { .name = name, .device = device, .stages = stages_traced(tr) };
+
+	if (!known->known) {
+		known->known = true;
+		known->gpu = support_of_ring(name);
+		/* A bare "gfx" could be anyone's, unless amdgpu's own events are there. */
+		if (slice_is(name, "gfx") && (tr->traced & TRACED_SUBMIT_IOCTL))
+			known->gpu = support_of_driver("amdgpu");
+		known->kind = grtrace_sched_kind_of(known->gpu ? known->gpu->name : "");
+	}
+	spec.driver = known->gpu ? known->gpu->name : "drm_sched";
+	spec.kind = known->kind;
+	if (tr->traced & TRACED_DEPENDENCIES)
+		spec.flags |= GRTRACE_RING_DEPENDENCIES;
+	if (!device.len && spec.kind != GRTRACE_RING_QUEUE)
+		spec.flags |= GRTRACE_RING_NO_DEVICE;
+	return (struct sched_ring){
+		ring_for(tr,
+			 memo_key(&ring_memo, hash, spec.kind == GRTRACE_RING_QUEUE ? queue : twin),
+			 &spec),
+		known->gpu,
+	};
+}
+
+void sched_hint(struct translator *tr, u32 tid, struct slice ring, u32 ctx, u32 seqno,
+		bool from_ioctl)
+{
+	*memo_get(tr, struct sched_hint, memo_key(&hint_memo, tid, slice_hash(ring))) =
+		(struct sched_hint){ ctx, seqno, from_ioctl };
+}
+
+bool sched_take_hint(struct translator *tr, u32 tid, struct slice ring, struct sched_hint *hint)
+{
+	struct sched_hint *found = memo_find(tr, memo_key(&hint_memo, tid, slice_hash(ring)));
+
+	*hint = found ? *found : (struct sched_hint){};
+	if (found)
+		memo_drop(tr, found);
+	return found;
+}
+
+const char *sched_kernel_job(const struct translator *tr, struct sched_ring ring, u64 client_id,
+			     bool from_ioctl)
+{
+	return ring.gpu && ring.gpu->kernel_job ? ring.gpu->kernel_job(tr, client_id, from_ioctl) :
+						  NULL;
+}
+
+void sched_commit(struct translator *tr, struct grtrace_job_ref ref, u32 tid,
+		  const char *kernel_job)
+{
+	struct task *task = task_get(tr, tid);
+
+	fence_job_commit(tr, ref, tid, kernel_job);
+	for (size_t i = 0; i < ARRAY_SIZE(task->next_job_aliases) && task->next_job_aliases[i];
+	     i++) {
+		*memo_get(tr, struct grtrace_job_ref, task->next_job_aliases[i]) = ref;
+		task->next_job_aliases[i] = 0;
+	}
+}
+
+void sched_submit(struct translator *tr, struct grtrace_job_ref ref, u32 tid)
+{
+	struct task *task = task_get(tr, tid);
+
+	task->last_run = fence_job_submit(tr, ref)->ref;
+	task->has_run = true;
+}
+
+enum {
+	CONTEXT,
+	SEQNO,
+	DEVICE,
+	RING,
+	CLIENT
+};
+enum {
+	ON_CONTEXT = SEQNO + 1,
+	ON_SEQNO
+};
+
+#define FENCE_FIELDS NUMBER("fence_context|fence:0"), NUMBER("fence_seqno|fence:1")
+
+static const struct event_field job_fields[] = {
+	FENCE_FIELDS, STRING("dev"), STRING("name|ring"), MAYBE_NUMBER("client_id"), {}
+};
+static const struct event_field done_fields[] = { FENCE_FIELDS, {} };
+static const struct event_field dependency_fields[] = {
+	FENCE_FIELDS, NUMBER("ctx|fence#1:0"), NUMBER("seqno|fence#1:1"), {}
+};
+
+static struct sched_ring ring_of(struct translator *tr, const struct trace_event *event)
+{
+	return sched_ring(tr, event->string[DEVICE], event->string[RING], event->number[CONTEXT],
+			  0);
+}
+
+static struct grtrace_job_ref ref_of(const struct trace_event *event, struct sched_ring ring)
+{
+	return (struct grtrace_job_ref){ ring.id, event->number[CONTEXT], event->number[SEQNO] };
+}
+
+static void queued(struct translator *tr, const struct trace_event *event)
+{
+	struct sched_ring ring = ring_of(tr, event);
+	struct sched_hint hint;
+
+	sched_take_hint(tr, event->tid, event->string[RING], &hint);
+	sched_commit(tr, ref_of(event, ring), event->tid,
+		     sched_kernel_job(tr, ring, event->number[CLIENT], hint.from_ioctl));
+}
+
+static void run(struct translator *tr, const struct trace_event *event)
+{
+	sched_submit(tr, ref_of(event, ring_of(tr, event)), event->tid);
+}
+
+static void done(struct translator *tr, const struct trace_event *event)
+{
+	struct fence_job *job = fence_job_find(tr, event->number[CONTEXT], event->number[SEQNO]);
+
+	if (job)
+		fence_job_complete(tr, job);
+}
+
+static void depends(struct translator *tr, const struct trace_event *event)
+{
+	const struct fence_job *job = fence_job_find(tr, event->number[CONTEXT],
+						     event->number[SEQNO]);
+
+	if (job)
+		emit_dependency(tr, job->ref, event->number[ON_CONTEXT], event->number[ON_SEQNO]);
+}
+
+/* A job of the same scheduler is waited for through its "scheduled" fence, one below. */
+static void unschedulable(struct translator *tr, const struct trace_event *event)
+{
+	if (!fence_job_find(tr, event->number[ON_CONTEXT] + 1, event->number[ON_SEQNO]) ||
+	    fence_job_find(tr, event->number[ON_CONTEXT], event->number[ON_SEQNO]))
+		depends(tr, event);
+}
+
+static const struct event_handler handlers[] = {
+	{ "gpu_scheduler", "drm_sched_job_queue", job_fields, queued, HANDLER_JOBS,
+	  TRACED_SCHED_QUEUE },
+	{ "gpu_scheduler", "drm_sched_job_run", job_fields, run, HANDLER_JOBS, TRACED_SCHED_RUN },
+	{ "gpu_scheduler", "drm_sched_job_done", done_fields, done, HANDLER_JOBS,
+	  TRACED_SCHED_DONE },
+	{ "gpu_scheduler", "drm_sched_job_add_dep", dependency_fields, depends, HANDLER_JOBS,
+	  TRACED_DEPENDENCIES },
+	{ "gpu_scheduler", "drm_sched_job_unschedulable", dependency_fields, unschedulable,
+	  HANDLER_JOBS, TRACED_DEPENDENCIES },
+	{}
+};
+
+/* Drivers that have nothing to add to the scheduler's events. */
+static const struct gpu_support gpus[] = {
+	{ "panfrost", "pan_js", "mmeem", "mmeem" }, { "lima", NULL, "mmeem", "mmeem" },
+	{ "etnaviv", NULL, "mmeem", "mmeem" },	    { "etnaviv-gpu", NULL, "mmeem", "mmeem" },
+	{ "panthor", "panthor", "mmbem", "mmbem" }, { "powervr", NULL, "mmbem", "mmeem" },
+	{ "grtrace_sim", NULL, "mmeem", "mmeem" },  {}
+};
+
+const struct driver sched_driver = { handlers, gpus };

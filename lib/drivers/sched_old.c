@@ -1,0 +1,275 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * The DRM scheduler's events before Linux 6.17. They name neither the device
+ * nor the fence's numbers, and "done" has only the fence's address, which the
+ * next job may get.
+ */
+#include "drivers/sched.h"
+
+/* Contexts numbered here stay clear of those that fences are likely to have. */
+#define FIRST_CONTEXT 1000000
+
+#define MAX_TWINS 8
+#define ID_WINDOW 256
+
+static const char address_memo, id_memo, entity_memo, counter_memo, warned_memo;
+
+/* The job that a fence's address was last seen with. It outlives the job. */
+struct addressed {
+	struct grtrace_job_ref ref;
+	u64 id;
+	u32 losses;
+	bool numbered_here;
+};
+
+struct entity {
+	struct grtrace_job_ref last;
+	u32 ctx; /* numbered here; 0 until needed */
+	u32 owner;
+	u32 twin;
+};
+
+/* The job ids that one scheduler has used lately. */
+struct counter {
+	u64 highest;
+	u64 used[ID_WINDOW / 64];
+};
+
+enum {
+	RING,
+	ID,
+	FENCE,
+	ENTITY
+};
+enum {
+	ON_CONTEXT = FENCE + 1,
+	ON_SEQNO
+};
+
+/* On Linux 5.10 the binary name is a pointer, and so absent. */
+#define JOB_FIELDS MAYBE_STRING("name|ring"), NUMBER("id"), MAYBE_POINTER("fence")
+
+static const struct event_field job_fields[] = { JOB_FIELDS, MAYBE_POINTER("entity"), {} };
+static const struct event_field dependency_fields[] = {
+	JOB_FIELDS, NUMBER("ctx|context"), NUMBER("seqno|seq"), {}
+};
+static const struct event_field done_fields[] = { MAYBE_POINTER("fence"), {} };
+
+static struct counter *counter_of(struct translator *tr, struct slice ring, u32 twin)
+{
+	return memo_get(tr, struct counter, memo_key(&counter_memo, slice_hash(ring), twin));
+}
+
+static bool could_issue(const struct counter *counter, u64 id)
+{
+	return id > counter->highest || !counter->highest ||
+	       (counter->highest - id < ID_WINDOW &&
+		!(counter->used[id % ID_WINDOW / 64] >> id % 64 & 1));
+}
+
+static void issue(struct counter *counter, u64 id)
+{
+	for (u64 step = 1; id > counter->highest && step <= MIN(id - counter->highest, ID_WINDOW);
+	     step++)
+		counter->used[(counter->highest + step) % ID_WINDOW / 64] &=
+			~(1ULL << (counter->highest + step) % 64);
+	counter->used[id % ID_WINDOW / 64] |= 1ULL << id % 64;
+	counter->highest = MAX(counter->highest, id);
+}
+
+/*
+ * Each scheduler counts its own job ids. An id that this one has used, or has
+ * long passed, comes from another GPU's scheduler of the same name.
+ */
+static u32 find_twin(struct translator *tr, struct slice ring, u64 id, const struct entity *entity)
+{
+	u32 best = entity->twin;
+	struct counter *counter = counter_of(tr, ring, best);
+
+	if (!entity->last.ring || !could_issue(counter, id)) {
+		u64 best_distance = UINT64_MAX;
+
+		for (u32 twin = 0; twin < MAX_TWINS; twin++) {
+			const struct counter *other = counter_of(tr, ring, twin);
+			u64 distance = id > other->highest ? id - other->highest :
+							     other->highest - id + 1;
+
+			if (!other->highest)
+				distance = UINT64_MAX - 1;
+			if (could_issue(other, id) && distance < best_distance) {
+				best = twin;
+				best_distance = distance;
+			}
+		}
+		counter = counter_of(tr, ring, best);
+	}
+	issue(counter, id);
+	return best;
+}
+
+static struct entity *entity_of(struct translator *tr, const struct trace_event *event)
+{
+	/* With pointers hidden, a thread's work on a ring is the nearest thing. */
+	u64 key = event_has(event, ENTITY) ? event->number[ENTITY] :
+					     hash_pair(event->tid, slice_hash(event->string[RING]));
+
+	return memo_get(tr, struct entity, memo_key(&entity_memo, key, 0));
+}
+
+/* An entity's address is reused too: another process with an idle one has a new one. */
+static u32 number_context(struct translator *tr, struct entity *entity, u32 owner)
+{
+	if (!entity->ctx ||
+	    (owner != entity->owner && !fence_job_find(tr, entity->last.ctx, entity->last.seqno)))
+		entity->ctx = FIRST_CONTEXT + ++tr->contexts;
+	entity->owner = owner;
+	return entity->ctx;
+}
+
+static void remember_address(struct translator *tr, const struct trace_event *event,
+			     struct grtrace_job_ref ref, bool numbered_here)
+{
+	if (event_has(event, FENCE))
+		*memo_get(tr, struct addressed, memo_key(&address_memo, event->number[FENCE], 0)) =
+			(struct addressed){ ref, event->number[ID], tr->losses, numbered_here };
+}
+
+static struct addressed *find_address(struct translator *tr, const struct trace_event *event,
+				      int field)
+{
+	return event_has(event, field) ?
+		       memo_find(tr, memo_key(&address_memo, event->number[field], 0)) :
+		       NULL;
+}
+
+static u64 id_key(struct slice ring, u64 id)
+{
+	return memo_key(&id_memo, slice_hash(ring), id);
+}
+
+const struct grtrace_job_ref *sched_old_find(struct translator *tr, struct slice ring, u64 id)
+{
+	return memo_find(tr, id_key(ring, id));
+}
+
+static void warn_of_hidden_pointers(struct translator *tr)
+{
+	bool *warned = memo_get(tr, bool, memo_key(&warned_memo, 0, 0));
+
+	if (!*warned)
+		reader_damage(
+			tr->reader,
+			"the kernel hid its pointers (____ptrval____), so jobs cannot be paired with their completions; record the dma_fence events too, or use trace.dat");
+	*warned = true;
+}
+
+static void queued(struct translator *tr, const struct trace_event *event)
+{
+	const struct addressed *before = find_address(tr, event, FENCE);
+	struct entity *entity = entity_of(tr, event);
+	struct slice name = event->string[RING];
+	struct grtrace_job_ref ref;
+	const char *kernel_job;
+	struct sched_ring ring;
+	struct sched_hint hint;
+	bool has_fence = sched_take_hint(tr, event->tid, name, &hint);
+
+	/* Two instances may each have recorded the event. */
+	if (before && before->id == event->number[ID] &&
+	    !memcmp(&before->ref, &entity->last, sizeof(ref)))
+		return;
+	if (!has_fence && !event_has(event, FENCE))
+		warn_of_hidden_pointers(tr);
+
+	entity->twin = find_twin(tr, name, event->number[ID], entity);
+	ring = sched_ring(tr, slice_of(""), name,
+			  event_has(event, ENTITY) ? event->number[ENTITY] : hint.ctx,
+			  entity->twin);
+	kernel_job = sched_kernel_job(tr, ring, 0, hint.from_ioctl);
+	ref = (struct grtrace_job_ref){ ring.id, hint.ctx, hint.seqno };
+	if (!has_fence) {
+		u32 tgid = task_get(tr, event->tid)->tgid;
+
+		ref.ctx = number_context(tr, entity, kernel_job ? 0 : (tgid ? tgid : event->tid));
+		ref.seqno = event->number[ID];
+	}
+	entity->last = ref;
+	*memo_get(tr, struct grtrace_job_ref, id_key(name, event->number[ID])) = ref;
+	remember_address(tr, event, ref, !has_fence);
+	sched_commit(tr, ref, event->tid, kernel_job);
+}
+
+/* For a job that was queued before the trace began, or in a loss. */
+static struct grtrace_job_ref identify_unqueued(struct translator *tr,
+						const struct trace_event *event)
+{
+	struct entity *entity = entity_of(tr, event);
+	struct sched_ring ring = sched_ring(tr, slice_of(""), event->string[RING],
+					    event->number[ENTITY], entity->twin);
+
+	return (struct grtrace_job_ref){ ring.id, number_context(tr, entity, entity->owner),
+					 event->number[ID] };
+}
+
+static void run(struct translator *tr, const struct trace_event *event)
+{
+	struct grtrace_job_ref *by_id = memo_find(tr,
+						  id_key(event->string[RING], event->number[ID]));
+	struct addressed *addressed = find_address(tr, event, FENCE);
+	struct grtrace_job_ref ref;
+
+	if (addressed && addressed->id == event->number[ID] &&
+	    fence_job_find(tr, addressed->ref.ctx, addressed->ref.seqno)) {
+		ref = addressed->ref;
+		addressed->losses = tr->losses;
+	} else if (event_has(event, FENCE)) {
+		ref = identify_unqueued(tr, event);
+		remember_address(tr, event, ref, true);
+	} else if (by_id) {
+		ref = *by_id;
+	} else {
+		/* Nothing could tell when this one ends. */
+		return;
+	}
+	if (by_id && !memcmp(by_id, &ref, sizeof(ref)))
+		memo_drop(tr, by_id);
+	sched_submit(tr, ref, event->tid);
+}
+
+/* Across a loss the address may be another job's, and splicing two is worse than a gap. */
+static void done(struct translator *tr, const struct trace_event *event)
+{
+	const struct addressed *addressed = find_address(tr, event, 0);
+	struct fence_job *job;
+
+	if (!addressed || addressed->losses != tr->losses || tr->losses_pending)
+		return;
+	job = fence_job_find(tr, addressed->ref.ctx, addressed->ref.seqno);
+	if (job)
+		fence_job_complete(tr, job);
+}
+
+/* The waiter holds the fence, so its address cannot have changed hands. */
+static void depends(struct translator *tr, const struct trace_event *event)
+{
+	const struct grtrace_job_ref *job = sched_old_find(tr, event->string[RING],
+							   event->number[ID]);
+	const struct addressed *on = find_address(tr, event, FENCE);
+
+	if (job && on && on->numbered_here)
+		emit_dependency(tr, *job, on->ref.ctx, on->ref.seqno);
+	else if (job)
+		emit_dependency(tr, *job, event->number[ON_CONTEXT], event->number[ON_SEQNO]);
+}
+
+static const struct event_handler handlers[] = {
+	{ "gpu_scheduler", "drm_sched_job", job_fields, queued, HANDLER_JOBS, TRACED_SCHED_QUEUE },
+	{ "gpu_scheduler", "drm_run_job", job_fields, run, HANDLER_JOBS, TRACED_SCHED_RUN },
+	{ "gpu_scheduler", "drm_sched_process_job", done_fields, done, HANDLER_JOBS,
+	  TRACED_SCHED_DONE },
+	{ "gpu_scheduler", "drm_sched_job_wait_dep", dependency_fields, depends, HANDLER_JOBS,
+	  TRACED_DEPENDENCIES },
+	{}
+};
+
+const struct driver sched_old_driver = { handlers };

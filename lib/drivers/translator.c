@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <stdlib.h>
+
+#include <grtrace_classify.h>
+
+#include "drivers/translator.h"
+
+#define MAX_TASKS 131072
+/* An open job takes up to three. */
+#define MAX_MEMOS 786432
+#define MAX_EVENT_COUNTS 16
+
+int translator_init(struct translator *tr, struct grtrace_reader *reader)
+{
+	tr->reader = reader;
+	if (map_init(&tr->tasks, sizeof(struct task), MAX_TASKS))
+		return -ENOMEM;
+	return map_init(&tr->memos, MEMO_SIZE, MAX_MEMOS);
+}
+
+void translator_destroy(struct translator *tr)
+{
+	map_destroy(&tr->tasks);
+	map_destroy(&tr->memos);
+}
+
+static void *or_spare(struct translator *tr, void *value)
+{
+	if (likely(value))
+		return value;
+	tr->out_of_memory = true;
+	return memset(&tr->spare, 0, sizeof(tr->spare));
+}
+
+void *memo_get_any(struct translator *tr, u64 key)
+{
+	return or_spare(tr, map_get(&tr->memos, key));
+}
+
+struct task *task_get(struct translator *tr, u32 tid)
+{
+	return or_spare(tr, map_get(&tr->tasks, tid));
+}
+
+void emit(struct translator *tr, struct grtrace_record *rec)
+{
+	rec->ts = tr->now;
+	rec->cpu = tr->cpu;
+	tr->written += rec->type >= GRTRACE_COMMIT;
+	batch_add(&tr->batch, rec);
+}
+
+static void emit_loss(struct translator *tr, unsigned int reason, unsigned int phase, s64 since,
+		      u64 count)
+{
+	struct grtrace_rec_loss loss = { RECORD_HEADER(GRTRACE_LOSS, loss, 0), reason, phase, count,
+					 since };
+
+	emit(tr, &loss.hdr);
+}
+
+void translator_begin(struct translator *tr, const char *source, const char *kernel,
+		      s64 covered_from)
+{
+	struct grtrace_rec_stream_info info = {
+		.hdr = RECORD_HEADER(GRTRACE_STREAM_INFO, info, 0),
+		.magic = GRTRACE_STREAM_MAGIC,
+		.version = GRTRACE_STREAM_VERSION,
+		.session_id = hash_pair(tr->now, tr->clock),
+		.features = GRTRACE_FEATURE_SIZE_SKIP,
+		.clock = tr->clock,
+	};
+	struct grtrace_rec_metadata metadata = {
+		.hdr = RECORD_HEADER(GRTRACE_METADATA, metadata, 0),
+		.ctx_bits = 32,
+		.ring_bits = 32,
+		.seqno_bits = 32,
+		.rules_version = GRTRACE_RULES_VERSION,
+	};
+
+	fill_name(metadata.source, sizeof(metadata.source), source, strlen(source));
+	fill_name(metadata.kernel, sizeof(metadata.kernel), kernel, strlen(kernel));
+	emit(tr, &info.hdr);
+	emit(tr, &metadata.hdr);
+	if (covered_from > tr->now) {
+		tr->covered_from = covered_from;
+		emit_loss(tr, GRTRACE_LOSS_OVERWRITTEN, GRTRACE_LOSS_OPENS, 0, 0);
+	}
+}
+
+void translator_advance(struct translator *tr, s64 now, u32 cpu)
+{
+	tr->cpu = cpu;
+	if (unlikely(tr->covered_from) && now >= tr->covered_from) {
+		/* The event that completes the coverage is itself covered. */
+		tr->now = tr->covered_from - 1;
+		tr->covered_from = 0;
+		emit_loss(tr, GRTRACE_LOSS_OVERWRITTEN, GRTRACE_LOSS_CLOSES, 0, 0);
+	}
+	tr->now = now;
+}
+
+void translator_loss(struct translator *tr, unsigned int reason, s64 since, u64 count)
+{
+	tr->losses++;
+	tr->lost += count;
+	emit_loss(tr, reason, GRTRACE_LOSS_WHOLE, since, count);
+}
+
+void translator_gap(struct translator *tr, s64 since)
+{
+	tr->losses++;
+	emit_loss(tr, GRTRACE_LOSS_BUFFER, GRTRACE_LOSS_CLOSES, since, 0);
+}
+
+static int commoner_first(const void *left, const void *right)
+{
+	const struct event_count *a = *(struct event_count *const *)left,
+				 *b = *(struct event_count *const *)right;
+
+	return a->count != b->count ? (a->count < b->count) - (a->count > b->count) :
+				      strcmp(a->name, b->name);
+}
+
+void translator_end(struct translator *tr, struct event_count **counts, size_t kinds,
+		    u64 overwritten)
+{
+	struct grtrace_rec_event_count rec = { .hdr = RECORD_HEADER(GRTRACE_EVENT_COUNT, rec, 0) };
+	struct grtrace_rec_stream_end end = {
+		RECORD_HEADER(GRTRACE_STREAM_END, end, 0),
+		tr->written + tr->lost,
+		tr->written,
+		tr->lost,
+	};
+
+	translator_advance(tr, MAX(tr->now, tr->covered_from), tr->cpu);
+	if (overwritten)
+		emit_loss(tr, GRTRACE_LOSS_OVERWRITTEN, GRTRACE_LOSS_WHOLE, 0, overwritten);
+	if (kinds)
+		qsort(counts, kinds, sizeof(struct event_count *), commoner_first);
+	for (size_t i = 0; i < kinds && counts[i]->count; i++) {
+		bool is_rest = i >= MAX_EVENT_COUNTS;
+
+		rec.count += counts[i]->count;
+		if (is_rest && i + 1 < kinds && counts[i + 1]->count)
+			continue;
+		fill_name(rec.name, sizeof(rec.name), counts[i]->name,
+			  is_rest ? 0 : strlen(counts[i]->name));
+		emit(tr, &rec.hdr);
+		rec.count = 0;
+	}
+	emit(tr, &end.hdr);
+}
+
+int translator_yield(struct translator *tr, const struct grtrace_record *const **records,
+		     struct grtrace_error *err)
+{
+	*records = tr->batch.records;
+	return tr->out_of_memory ? fail_no_memory(err) : tr->batch.count;
+}
+
+u32 ring_announce(struct translator *tr, const struct ring_spec *spec)
+{
+	struct grtrace_rec_ring ring = {
+		.hdr = RECORD_HEADER(GRTRACE_RING, ring, 0),
+		.id = ++tr->rings,
+		.kind = spec->kind,
+		.stages = spec->stages,
+		.flags = spec->flags,
+	};
+
+	fill_name(ring.name, sizeof(ring.name) - 1, spec->name.text, spec->name.len);
+	fill_name(ring.device, sizeof(ring.device), spec->device.len ? spec->device.text : "",
+		  spec->device.len);
+	fill_name(ring.driver, sizeof(ring.driver), spec->driver, strlen(spec->driver));
+	ring.engine = spec->engine ? spec->engine : grtrace_engine_of(ring.name);
+	emit(tr, &ring.hdr);
+	return ring.id;
+}
+
+u32 ring_for(struct translator *tr, u64 key, const struct ring_spec *spec)
+{
+	u32 *id = memo_get(tr, u32, key);
+
+	if (!*id)
+		*id = ring_announce(tr, spec);
+	return *id;
+}
+
+static struct task *find_task(struct translator *tr, u32 tid)
+{
+	struct task *task = task_get(tr, tid);
+
+	if (unlikely(!task->tgid && !task->looked_up && tr->look_up_task))
+		tr->look_up_task(tid, task);
+	task->looked_up = true;
+	return task;
+}
+
+/* Returns the flags that a job of this task has. */
+static u16 describe(struct translator *tr, u32 tid, struct grtrace_task *out)
+{
+	const struct task *task = find_task(tr, tid);
+	const struct task *leader = task->tgid && task->tgid != tid ? find_task(tr, task->tgid) :
+								      task;
+
+	*out = (struct grtrace_task){ .pid = task->tgid ? task->tgid : tid, .tid = tid };
+	/* A main thread that the trace never shows leaves only this thread's name. */
+	memcpy(out->comm, leader->comm[0] ? leader->comm : task->comm, sizeof(out->comm));
+	if (leader != task)
+		memcpy(out->thread, task->comm, sizeof(out->thread));
+
+	if (!tid || !strncmp(task->comm, "kworker/", 8))
+		return GRTRACE_JOB_KERNEL;
+	return (task->tgid ? 0 : GRTRACE_JOB_NO_TGID) |
+	       (task->in_command ? GRTRACE_JOB_COMMAND : 0);
+}
+
+void task_describe(struct translator *tr, u32 tid, struct grtrace_task *out)
+{
+	describe(tr, tid, out);
+}
+
+void emit_commit(struct translator *tr, struct grtrace_job_ref job, u32 tid, const char *kernel_job)
+{
+	struct grtrace_rec_commit rec = { .base = { RECORD_HEADER(GRTRACE_COMMIT, rec, 0), job } };
+
+	if (kernel_job) {
+		rec.base.job.flags = GRTRACE_JOB_KERNEL;
+		fill_name(rec.task.comm, sizeof(rec.task.comm), kernel_job, strlen(kernel_job));
+	} else {
+		rec.base.job.flags = describe(tr, tid, &rec.task);
+	}
+	emit(tr, &rec.base.hdr);
+}
+
+void emit_job(struct translator *tr, u16 type, struct grtrace_job_ref job, s64 at)
+{
+	struct grtrace_rec_job rec = { RECORD_HEADER(type, rec, 0), job, at };
+
+	emit(tr, &rec.hdr);
+}
+
+void emit_dependency(struct translator *tr, struct grtrace_job_ref job, u32 ctx, u32 seqno)
+{
+	struct grtrace_rec_dependency rec = { { RECORD_HEADER(GRTRACE_DEPENDENCY, rec, 0), job },
+					      ctx,
+					      seqno };
+
+	emit(tr, &rec.base.hdr);
+}
+
+void emit_error(struct translator *tr, struct grtrace_job_ref job, u32 kind, s32 code)
+{
+	struct grtrace_rec_error rec = { { RECORD_HEADER(GRTRACE_ERROR, rec, 0), job },
+					 kind,
+					 code };
+
+	emit(tr, &rec.base.hdr);
+}
+
+void emit_fence_wait(struct translator *tr, u16 type, u32 tid, u32 ctx, u32 seqno,
+		     struct slice driver, struct slice timeline)
+{
+	struct grtrace_rec_fence_wait rec = { .hdr = RECORD_HEADER(type, rec, 0),
+					      .ctx = ctx,
+					      .seqno = seqno };
+
+	describe(tr, tid, &rec.task);
+	fill_name(rec.driver, sizeof(rec.driver), driver.text, driver.len);
+	fill_name(rec.timeline, sizeof(rec.timeline), timeline.text, timeline.len);
+	emit(tr, &rec.hdr);
+}

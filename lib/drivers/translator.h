@@ -1,0 +1,194 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * Turns the kernel's trace events into records. A source sets @now and @cpu and
+ * calls the drivers' handlers, which use what is declared here.
+ */
+#ifndef GRTRACE_DRIVERS_TRANSLATOR_H
+#define GRTRACE_DRIVERS_TRANSLATOR_H
+
+#include "format/reader.h"
+#include "util/map.h"
+
+#define MAX_DRIVERS 32
+
+/* Events that a trace may have, where one driver's reading depends on another's. */
+enum traced {
+	TRACED_SCHED_QUEUE = 1 << 0,
+	TRACED_SCHED_RUN = 1 << 1,
+	TRACED_SCHED_DONE = 1 << 2,
+	TRACED_DEPENDENCIES = 1 << 3,
+	TRACED_FENCE_SIGNAL = 1 << 4,
+	TRACED_SUBMIT_IOCTL = 1 << 5, /* a driver's event that only users' jobs have */
+};
+
+#define MEMO_SIZE 56
+
+struct task {
+	char comm[GRTRACE_COMM_LEN];
+	u32 tgid; /* 0 if unknown */
+	bool in_command;
+	bool looked_up;
+	bool named_by_switch;
+
+	/* Where a driver's event is tied to the scheduler's only by the thread. */
+	bool has_run;
+	struct grtrace_job_ref last_run;
+	u64 next_job_aliases[2];
+};
+
+struct translator {
+	struct grtrace_reader *reader;
+	s64 now;
+	u32 cpu;
+	u32 clock;
+	u32 traced;
+	u32 own_traced[MAX_DRIVERS];
+
+	/* Optional: fills in a task that the trace has not named. */
+	void (*look_up_task)(u32 tid, struct task *task);
+
+	u32 losses; /* so far; a pointer from before one may have changed hands unseen */
+	u32 losses_pending; /* known to be under way */
+	u32 rings;
+	u32 contexts; /* numbered here, for want of a fence */
+	u64 written;
+	u64 lost;
+	s64 covered_from; /* while the record that says so is due; else 0 */
+	bool out_of_memory;
+
+	struct map tasks;
+	struct map memos;
+	union {
+		struct task task;
+		u8 memo[MEMO_SIZE];
+	} spare; /* handed out without memory, so that handlers need no check */
+	struct batch batch;
+};
+
+/* For sources. */
+
+int translator_init(struct translator *tr, struct grtrace_reader *reader);
+void translator_destroy(struct translator *tr);
+
+/* @kernel is "" if unknown. Every CPU is covered from @covered_from on. */
+void translator_begin(struct translator *tr, const char *source, const char *kernel,
+		      s64 covered_from);
+
+/* Call before each event's handlers. */
+void translator_advance(struct translator *tr, s64 now, u32 cpu);
+
+/* Events are missing from @since until now; @count is 0 if unknown. */
+void translator_loss(struct translator *tr, unsigned int reason, s64 since, u64 count);
+
+/* The same for events that an earlier loss has counted already. */
+void translator_gap(struct translator *tr, s64 since);
+
+/* How often the input had an event, handled or not. */
+struct event_count {
+	char name[40];
+	u64 count;
+};
+
+/* Reorders @counts. @overwritten events came before the trace's start. */
+void translator_end(struct translator *tr, struct event_count **counts, size_t kinds,
+		    u64 overwritten);
+
+/* Hands the records made since batch_clear() to a reader's caller. */
+int translator_yield(struct translator *tr, const struct grtrace_record *const **records,
+		     struct grtrace_error *err);
+
+/* For drivers: what they remember between events. */
+
+/* A key of @kind, which is the address of something private to the caller. */
+static inline u64 memo_key(const void *kind, u64 a, u64 b)
+{
+	return hash_pair(hash_pair((uintptr_t)kind, a), b);
+}
+
+static inline u64 slice_hash(struct slice slice)
+{
+	return hash_bytes(slice.text, slice.len);
+}
+
+static inline void *memo_find(struct translator *tr, u64 key)
+{
+	return map_find(&tr->memos, key);
+}
+
+static inline void memo_drop(struct translator *tr, void *memo)
+{
+	if (memo != &tr->spare)
+		map_remove(&tr->memos, memo);
+}
+
+void *memo_get_any(struct translator *tr, u64 key);
+
+/* Never NULL; zeroed if new. */
+#define memo_get(tr, type, key)                                         \
+	({                                                              \
+		_Static_assert(sizeof(type) <= MEMO_SIZE, "too large"); \
+		(type *)memo_get_any(tr, key);                          \
+	})
+
+/* Tasks. Never NULL. */
+struct task *task_get(struct translator *tr, u32 tid);
+void task_describe(struct translator *tr, u32 tid, struct grtrace_task *out);
+
+/* Rings. */
+
+struct ring_spec {
+	struct slice name;
+	struct slice device;
+	const char *driver;
+	u16 engine; /* 0 to go by the name */
+	u16 kind;
+	u16 stages;
+	u16 flags;
+};
+
+#define STAGE(type) GRTRACE_STAGE_BIT(GRTRACE_##type)
+
+/* Returns the new ring's id, which is never 0. */
+u32 ring_announce(struct translator *tr, const struct ring_spec *spec);
+
+/* The ring remembered under @key; announced from @spec if there is none. */
+u32 ring_for(struct translator *tr, u64 key, const struct ring_spec *spec);
+
+/* Records, stamped with the current event's time. */
+
+/* For an error or a fault that names no job. */
+#define NO_JOB ((struct grtrace_job_ref){ .flags = GRTRACE_JOB_NONE })
+
+/* @rec needs only its type and size set. */
+void emit(struct translator *tr, struct grtrace_record *rec);
+
+/* @kernel_job, unless NULL, names the kernel's own work in place of @tid. */
+void emit_commit(struct translator *tr, struct grtrace_job_ref job, u32 tid,
+		 const char *kernel_job);
+void emit_job(struct translator *tr, u16 type, struct grtrace_job_ref job, s64 at);
+void emit_dependency(struct translator *tr, struct grtrace_job_ref job, u32 ctx, u32 seqno);
+void emit_error(struct translator *tr, struct grtrace_job_ref job, u32 kind, s32 code);
+void emit_fence_wait(struct translator *tr, u16 type, u32 tid, u32 ctx, u32 seqno,
+		     struct slice driver, struct slice timeline);
+
+/*
+ * Jobs whose key is a dma_fence. Several events may tell of one stage, and only
+ * the first makes a record. A job is forgotten at its COMPLETE.
+ */
+struct fence_job {
+	struct grtrace_job_ref ref;
+	u16 stages;
+	bool signal_is_irq; /* a later event is its COMPLETE */
+};
+
+struct fence_job *fence_job_find(struct translator *tr, u32 ctx, u32 seqno);
+
+/* Starts a job, unless the same one has just been committed. Returns NULL then. */
+struct fence_job *fence_job_commit(struct translator *tr, struct grtrace_job_ref ref, u32 tid,
+				   const char *kernel_job);
+
+/* Adds the job if this is the first that is seen of it. */
+struct fence_job *fence_job_submit(struct translator *tr, struct grtrace_job_ref ref);
+void fence_job_complete(struct translator *tr, struct fence_job *job);
+
+#endif /* GRTRACE_DRIVERS_TRANSLATOR_H */

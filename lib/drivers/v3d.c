@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * v3d. The scheduler's events tell more than its own, which make jobs only in a
+ * trace without them: from the register write to the interrupt, owner unknown.
+ */
+#include <stdio.h>
+
+#include "drivers/driver.h"
+
+static const char ring_memo;
+
+enum {
+	DEVICE,
+	SEQNO,
+	IS_RENDER
+};
+enum {
+	BIN,
+	RENDER,
+	TFU,
+	CSD
+};
+
+static const struct event_field fields[] = {
+	NUMBER("dev"), NUMBER("seqno"), MAYBE_NUMBER("is_render"), {}
+};
+static const struct event_field no_fields[] = { {} };
+
+static void emit_stage(struct translator *tr, const struct trace_event *event, u16 type,
+		       unsigned int queue)
+{
+	static const char *const names[] = { "v3d_bin", "v3d_render", "v3d_tfu", "v3d_csd" };
+	struct ring_spec spec = {
+		.name = slice_of(names[queue]),
+		.driver = "v3d",
+		.kind = GRTRACE_RING_ENGINE,
+		.stages = STAGE(SUBMIT) | STAGE(IRQ),
+	};
+	struct grtrace_job_ref job = { .seqno = event->number[SEQNO] };
+	char device[32];
+
+	if (tr->traced & TRACED_SCHED_RUN)
+		return;
+	snprintf(device, sizeof(device), "card%u", (u32)event->number[DEVICE]);
+	spec.device = slice_of(device);
+	job.ring = ring_for(tr, memo_key(&ring_memo, event->number[DEVICE], queue), &spec);
+	emit_job(tr, type, job, 0);
+}
+
+static void submit_cl(struct translator *tr, const struct trace_event *event)
+{
+	bool render = event->number[IS_RENDER] ||
+		      (event->body.len && memmem(event->body.text, event->body.len, "RCL", 3));
+
+	emit_stage(tr, event, GRTRACE_SUBMIT, render ? RENDER : BIN);
+}
+
+#define STAGE_HANDLER(name, type, queue)                                         \
+	static void name(struct translator *tr, const struct trace_event *event) \
+	{                                                                        \
+		emit_stage(tr, event, type, queue);                              \
+	}
+
+STAGE_HANDLER(submit_tfu, GRTRACE_SUBMIT, TFU)
+STAGE_HANDLER(submit_csd, GRTRACE_SUBMIT, CSD)
+STAGE_HANDLER(bcl_irq, GRTRACE_IRQ, BIN)
+STAGE_HANDLER(rcl_irq, GRTRACE_IRQ, RENDER)
+STAGE_HANDLER(tfu_irq, GRTRACE_IRQ, TFU)
+STAGE_HANDLER(csd_irq, GRTRACE_IRQ, CSD)
+
+static void reset(struct translator *tr, const struct trace_event *event)
+{
+	emit_error(tr, NO_JOB, GRTRACE_ERROR_RESET, 0);
+}
+
+#define FALLBACK (HANDLER_JOBS | HANDLER_NOT_LIVE)
+
+static const struct event_handler handlers[] = {
+	{ "v3d", "v3d_submit_cl", fields, submit_cl, FALLBACK },
+	{ "v3d", "v3d_submit_tfu", fields, submit_tfu, FALLBACK },
+	{ "v3d", "v3d_submit_csd", fields, submit_csd, FALLBACK },
+	{ "v3d", "v3d_bcl_irq", fields, bcl_irq, FALLBACK },
+	{ "v3d", "v3d_rcl_irq", fields, rcl_irq, FALLBACK },
+	{ "v3d", "v3d_tfu_irq", fields, tfu_irq, FALLBACK },
+	{ "v3d", "v3d_csd_irq", fields, csd_irq, FALLBACK },
+	{ "v3d", "v3d_reset_begin", no_fields, reset },
+	{}
+};
+
+static const struct gpu_support gpus[] = { { "v3d", "v3d_", "mmeem", "mmeem" }, {} };
+
+const struct driver v3d_driver = { handlers, gpus };

@@ -1,0 +1,275 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <traceevent/event-parse.h>
+
+#include "import/binary.h"
+#include "util/heap.h"
+
+/* Every event starts with its id, two bytes of flags and the thread. */
+#define COMMON_SIZE 8
+#define COMMON_TID 4
+
+#define MAX_FORMAT_BYTES (64 << 10)
+
+void binary_destroy(struct binary *binary)
+{
+	for (size_t i = 0; i < binary->format_count; i++)
+		free(container_of(binary->counts[i], struct event_format, counted));
+	translator_destroy(&binary->tr);
+}
+
+static struct binding bind_field(const struct tep_format_field *field, enum value_kind kind)
+{
+	struct binding binding = { field->offset, field->size, BOUND_NOT };
+	bool is_list = (field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC)) || !field->size;
+
+	if (field->offset < 0 || field->size < 0)
+		return binding;
+	if (kind != VALUE_STRING)
+		binding.how = is_list ? BOUND_NOT : BOUND_NUMBER;
+	else if (field->flags & TEP_FIELD_IS_DYNAMIC)
+		binding.how = field->flags & TEP_FIELD_IS_RELATIVE ? BOUND_RELATIVE : BOUND_DYNAMIC;
+	else if (is_list)
+		binding.how = BOUND_ARRAY;
+	else if (field->flags & TEP_FIELD_IS_POINTER)
+		binding.how = BOUND_ADDRESS;
+	return binding;
+}
+
+/* Returns the names of a required field that the event lacks, or NULL. */
+static const char *bind_fields(struct tep_event *event, const struct event_field *fields,
+			       struct binding *bindings)
+{
+	for (int i = 0; fields[i].names; i++) {
+		const char *names = fields[i].names;
+		struct slice name;
+
+		while (!bindings[i].how && take_alternative(&names, &name)) {
+			const struct tep_format_field *field;
+			char copy[32];
+
+			snprintf(copy, sizeof(copy), "%.*s", (int)name.len, name.text);
+			field = event ? tep_find_field(event, copy) : NULL;
+			if (field)
+				bindings[i] = bind_field(field, fields[i].kind);
+		}
+		if (!bindings[i].how && !fields[i].optional)
+			return fields[i].names;
+	}
+	return NULL;
+}
+
+/* How the kernel prints the event is C, of no use here, and the hardest part to parse. */
+static int bind_hooks(struct event_format *format, struct slice text)
+{
+	const char *print = memmem(text.text, text.len, "print fmt:", 10);
+	int len = (int)MIN(print ? (size_t)(print - text.text) : text.len, MAX_FORMAT_BYTES);
+	struct tep_handle *tep = tep_alloc();
+	struct tep_event *event = NULL;
+	char *fields;
+
+	if (!tep || asprintf(&fields, "%.*sprint fmt: \"\"\n", len, text.text) < 0) {
+		tep_free(tep);
+		return -ENOMEM;
+	}
+	tep_set_loglevel(TEP_LOG_NONE);
+	if (tep_parse_format(tep, &event, fields, strlen(fields), "events") != 0)
+		event = NULL;
+	for (unsigned int i = 0; i < format->hook_count && !format->missing; i++)
+		format->missing = bind_fields(event, format->hooks[i].handler->fields,
+					      format->bindings[i]);
+	free(fields);
+	tep_free(tep);
+	return 0;
+}
+
+int binary_add_format(struct binary *binary, struct slice text)
+{
+	struct slice rest = text, name, id_line;
+	struct event_format *format;
+	u64 id;
+
+	if (!take_line(&rest, &name) || !slice_skip(&name, "name: ") ||
+	    !take_line(&rest, &id_line) || !slice_skip(&id_line, "ID: ") ||
+	    !parse_digits(id_line, 10, &id) || id >= MAX_EVENT_IDS || binary->formats[id])
+		return 0;
+
+	format = calloc(1, sizeof(*format));
+	if (!format)
+		return -ENOMEM;
+	binary->formats[id] = format;
+	binary->counts[binary->format_count++] = &format->counted;
+	fill_name(format->counted.name, sizeof(format->counted.name) - 1, name.text, name.len);
+	format->hook_count = find_hooks(name, format->hooks);
+	return format->hook_count ? bind_hooks(format, text) : 0;
+}
+
+struct event_format *binary_format_of(const struct binary *binary, const struct cpu_stream *stream)
+{
+	const struct page_cursor *cursor = &stream->cursor;
+
+	if (cursor->event_size < COMMON_SIZE)
+		return NULL;
+	return binary
+		->formats[read_le(cursor->page + cursor->event_offset, sizeof(u32)) & UINT16_MAX];
+}
+
+static struct slice string_at(const u8 *data, u32 size, u64 offset, u64 len)
+{
+	const char *text = (const char *)data + MIN(offset, size);
+
+	return (struct slice){ text, strnlen(text, MIN(len, size - MIN(offset, size))) };
+}
+
+/* Some kernels store only a name's address, which at least tells names apart. */
+static struct slice name_address(struct translator *tr, u64 address)
+{
+	static const char address_memo, count_memo;
+	struct made_up {
+		char name[24];
+	} *made_up = memo_get(tr, struct made_up, memo_key(&address_memo, address, 0));
+
+	if (!made_up->name[0])
+		snprintf(made_up->name, sizeof(made_up->name), "unnamed%u",
+			 (*memo_get(tr, u32, memo_key(&count_memo, 0, 0)))++);
+	return slice_of(made_up->name);
+}
+
+static void read_fields(struct translator *tr, const u8 *data, u32 size,
+			const struct event_field *fields, const struct binding *binding,
+			struct trace_event *event)
+{
+	event->present = 0;
+	for (int i = 0; fields[i].names; i++, binding++) {
+		u64 value;
+
+		event->number[i] = 0;
+		event->string[i] = (struct slice){ "", 0 };
+		if (!binding->how || (u64)binding->offset + binding->size > size)
+			continue;
+		value = read_le(data + binding->offset, binding->size);
+		if (binding->how == BOUND_NUMBER)
+			event->number[i] = value;
+		else if (binding->how == BOUND_ARRAY)
+			event->string[i] = string_at(data, size, binding->offset,
+						     binding->size ? binding->size : size);
+		else if (binding->how == BOUND_ADDRESS)
+			event->string[i] = name_address(tr, value);
+		else
+			event->string[i] = string_at(
+				data, size,
+				(value & UINT16_MAX) + (binding->how == BOUND_RELATIVE ?
+								binding->offset + binding->size :
+								0),
+				value >> 16);
+		event->present |= (value || fields[i].kind != VALUE_POINTER) << i;
+	}
+}
+
+void binary_call(struct binary *binary, const struct cpu_stream *stream, u32 flags)
+{
+	const struct event_format *format = binary_format_of(binary, stream);
+	const u8 *data = stream->cursor.page + stream->cursor.event_offset;
+	struct trace_event event;
+
+	for (unsigned int i = 0; format && !format->missing && i < format->hook_count; i++) {
+		const struct event_handler *handler = format->hooks[i].handler;
+
+		if (flags && !(handler->flags & flags))
+			continue;
+		event.tid = read_le(data + COMMON_TID, sizeof(u32));
+		event.body = (struct slice){ "", 0 };
+		read_fields(&binary->tr, data, stream->cursor.event_size, handler->fields,
+			    format->bindings[i], &event);
+		hook_call(&binary->tr, &format->hooks[i], &event);
+	}
+}
+
+bool binary_step(struct binary *binary, struct cpu_stream *stream)
+{
+	struct page_cursor *cursor = &stream->cursor;
+	unsigned __int128 ts;
+
+	while (!page_cursor_next(cursor)) {
+		if (!binary->refill || !binary->refill(binary, stream))
+			return false;
+	}
+	ts = binary->multiplier ?
+		     (unsigned __int128)cursor->raw_ts * binary->multiplier >> binary->shift :
+		     cursor->raw_ts;
+	stream->ts = (s64)MIN(ts, INT64_MAX / 2);
+	return true;
+}
+
+/* A stream with no event sorts last. */
+static bool is_before(const void *left, const void *right)
+{
+	const struct cpu_stream *a = left, *b = right;
+
+	if (!a->cursor.has_event || !b->cursor.has_event)
+		return a->cursor.has_event;
+	return a->ts != b->ts ? a->ts < b->ts : a->cursor.cpu < b->cursor.cpu;
+}
+
+static void take_gap(struct binary *binary, struct cpu_stream *stream)
+{
+	struct page_cursor *cursor = &stream->cursor;
+
+	binary->gap(binary, stream);
+	binary->tr.losses_pending -= stream->loss_announced;
+	stream->loss_announced = false;
+	cursor->missed = cursor->missed_uncounted = cursor->damaged = false;
+	cursor->missed_count = 0;
+}
+
+static void warn_of_format(struct binary *binary, const struct event_format *format)
+{
+	if (format->missing)
+		reader_damage(
+			binary->tr.reader,
+			"the %s events have no field '%.*s' and are skipped; this kernel may need a newer grtrace",
+			format->counted.name, (int)strcspn(format->missing, "|"), format->missing);
+}
+
+void binary_warn_of_formats(struct binary *binary)
+{
+	for (size_t i = 0; i < binary->format_count; i++)
+		warn_of_format(binary,
+			       container_of(binary->counts[i], struct event_format, counted));
+	binary->warned = true;
+}
+
+static void take_event(struct binary *binary, struct cpu_stream *stream)
+{
+	struct event_format *format = binary_format_of(binary, stream);
+	struct page_cursor *cursor = &stream->cursor;
+
+	translator_advance(&binary->tr, stream->ts, cursor->cpu);
+	if (unlikely(cursor->missed || cursor->damaged))
+		take_gap(binary, stream);
+	if (format && !format->counted.count++ && !binary->warned)
+		warn_of_format(binary, format);
+	binary_call(binary, stream, 0);
+
+	stream->previous_ts = MAX(stream->ts, 1);
+	if (binary_step(binary, stream) && unlikely(cursor->missed || cursor->damaged)) {
+		stream->loss_announced = true;
+		binary->tr.losses_pending++;
+	}
+}
+
+bool binary_merge(struct binary *binary, s64 until)
+{
+	heap_make(binary->streams, binary->stream_count, is_before);
+	while (binary->stream_count && !batch_is_full(&binary->tr.batch)) {
+		struct cpu_stream *stream = binary->streams[0];
+
+		if (!stream->cursor.has_event || stream->ts > until)
+			return false;
+		take_event(binary, stream);
+		heap_sift_down(binary->streams, binary->stream_count, 0, is_before);
+	}
+	return binary->stream_count;
+}

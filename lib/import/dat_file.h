@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * The layout of trace-cmd's trace.dat, versions 6 and 7. libtracecmd is not used:
+ * it refuses real files, and takes their lengths on trust.
+ */
+#ifndef GRTRACE_IMPORT_DAT_FILE_H
+#define GRTRACE_IMPORT_DAT_FILE_H
+
+#include <zstd.h>
+
+#include "import/binary.h"
+
+#define MAX_DAT_CPUS 8192
+#define MAX_INSTANCES 64
+
+enum compression {
+	COMPRESSION_NONE,
+	COMPRESSION_ZSTD,
+	COMPRESSION_ZLIB,
+};
+
+struct dat_instance {
+	char name[64];
+	char clock[32]; /* "" if the file does not say */
+	u32 page_size;
+	bool compressed;
+};
+
+/* One CPU of one instance. @data is clipped to the file. */
+struct dat_cpu {
+	const struct dat_instance *instance;
+	u32 cpu;
+	u64 offset;
+	struct slice data;
+	u64 size;
+	bool cut;
+};
+
+struct dat_file {
+	const char *name;
+	struct slice bytes;
+	enum compression compression;
+	ZSTD_DCtx *zstd;
+	u32 page_size;
+	u32 long_size; /* the kernel's */
+	char kernel[65];
+	u64 overrun;
+	bool lacks_instance;
+
+	size_t instance_count;
+	struct dat_instance instances[MAX_INSTANCES];
+	size_t cpu_count;
+	struct dat_cpu cpus[MAX_DAT_CPUS];
+};
+
+#define DAT_MAGIC "\x17\x08\x44tracing"
+
+/* Reads all but the events. Formats, task names and the clock's scale go to @binary. */
+int dat_file_parse(struct dat_file *file, struct binary *binary, struct grtrace_error *err);
+
+/* Whether @packed gives exactly @size bytes. */
+bool dat_unpack(struct dat_file *file, struct slice packed, void *to, size_t size);
+
+/* Reads through a slice. Once something has not fitted, it yields zeroes. */
+struct scanner {
+	struct slice rest;
+	bool overrun;
+};
+
+static inline struct slice scan_bytes(struct scanner *scanner, u64 len)
+{
+	struct slice taken = { scanner->rest.text, len };
+
+	if (scanner->overrun || len > scanner->rest.len) {
+		scanner->overrun = true;
+		return slice_of("");
+	}
+	scanner->rest = (struct slice){ taken.text + len, scanner->rest.len - len };
+	return taken;
+}
+
+static inline u64 scan_number(struct scanner *scanner, size_t size)
+{
+	struct slice bytes = scan_bytes(scanner, size);
+
+	return scanner->overrun ? 0 : read_le((const u8 *)bytes.text, size);
+}
+
+#endif /* GRTRACE_IMPORT_DAT_FILE_H */

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The GPUs of a capture plan, and how each stage would be had. */
+#ifndef GRTRACE_RENDER_PLAN_H
+#define GRTRACE_RENDER_PLAN_H
+
+#include <stdio.h>
+
+#include "capture/gpus.h"
+
+int grt_print_plan(const struct capture_plan *plan, FILE *out, struct grtrace_error *err);
+
+#endif /* GRTRACE_RENDER_PLAN_H */
