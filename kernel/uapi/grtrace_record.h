@@ -151,6 +151,7 @@ enum grtrace_ring_flag {
 	GRTRACE_RING_DEPENDENCIES = 1 << 0, /* its jobs' dependencies are traced */
 	GRTRACE_RING_COMMIT_SUBMITS = 1 << 1, /* COMMIT stands for SUBMIT too */
 	GRTRACE_RING_NO_DEVICE = 1 << 2, /* two GPUs' rings of one name may be mixed up */
+	GRTRACE_RING_LAZY_SIGNALS = 1 << 3, /* a job that nobody waits for may never signal */
 };
 
 /* Precedes the first use of @id, and may be repeated. */

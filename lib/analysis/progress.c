@@ -459,12 +459,18 @@ void progress_evict(struct grtrace_analysis *analysis)
 		progress_evict(analysis);
 }
 
+static bool would_show_end(const struct ring_state *ring)
+{
+	return ring_gives(&ring->ring, ENDING_STAGES) &&
+	       !(ring->ring.flags & GRTRACE_RING_LAZY_SIGNALS);
+}
+
 /* When the job began, if it is the one that the ring would be executing. */
 static s64 executing_since(const struct open_job *job, const struct open_job *head)
 {
 	const struct ring_state *ring = job->ring;
 
-	if (!ring_gives(&ring->ring, ENDING_STAGES))
+	if (!would_show_end(ring))
 		return NA;
 	/* The hardware is done with it, and it is here for want of its completion. */
 	if (job->ended && !(ring->ring.expected & (BIT(STAGE_IRQ) | BIT(STAGE_COMPLETE))))
@@ -493,7 +499,7 @@ static void empty_ring(struct grtrace_analysis *analysis, struct ring_state *rin
 	struct open_job *head = starts_unseen ? first_submitted(ring) : NULL;
 	struct open_job *job = occupant(ring, head);
 
-	if (job && ring_gives(&ring->ring, ENDING_STAGES) && !job_spans_loss(analysis, job))
+	if (job && would_show_end(ring) && !job_spans_loss(analysis, job))
 		settle(analysis, ring, head, end);
 
 	while (!list_empty(&ring->open)) {

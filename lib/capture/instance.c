@@ -7,6 +7,7 @@
 
 #include <tracefs/tracefs.h>
 
+#include "capture/gpus.h"
 #include "capture/instance.h"
 
 #define PREFIX "grtrace-"
@@ -20,6 +21,7 @@ static bool has_event(const struct event_handler *handler)
 
 int instance_check(struct grtrace_error *err)
 {
+	struct capture_plan plan;
 	const char *dir;
 
 	tracefs_set_loglevel(TEP_LOG_NONE);
@@ -32,6 +34,12 @@ int instance_check(struct grtrace_error *err)
 			err, ENODEV,
 			"tracefs is not available; use a kernel with ftrace, outside a container, or load the grtrace module");
 
+	/* A driver may have no events but those of its fences. */
+	grt_plan_capture(&plan, GRTRACE_SOURCE_TRACEFS);
+	for (size_t i = 0; i < plan.gpu_count; i++) {
+		if (plan.gpus[i].support)
+			return 0;
+	}
 	for (size_t i = 0; drivers[i]; i++) {
 		for (const struct event_handler *handler = drivers[i]->handlers; handler->name;
 		     handler++) {

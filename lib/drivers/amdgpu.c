@@ -28,11 +28,17 @@ static struct grtrace_job_ref ref_of(struct translator *tr, const struct trace_e
 
 static void cs_ioctl(struct translator *tr, const struct trace_event *event)
 {
-	if (tr->traced & TRACED_SCHED_QUEUE)
+	struct grtrace_job_ref job;
+
+	if (tr->traced & TRACED_SCHED_QUEUE) {
 		sched_hint(tr, event->tid, event->string[TIMELINE], event->number[CONTEXT],
 			   event->number[SEQNO], true);
-	else
-		sched_commit(tr, ref_of(tr, event), event->tid, NULL);
+		return;
+	}
+	job = ref_of(tr, event);
+	sched_commit(tr, job, event->tid, NULL);
+	if (event_has(event, ID) && (tr->traced & TRACED_SCHED_RUN))
+		sched_old_remember(tr, event->string[TIMELINE], event->number[ID], job);
 }
 
 static void run_job(struct translator *tr, const struct trace_event *event)
@@ -41,10 +47,18 @@ static void run_job(struct translator *tr, const struct trace_event *event)
 							      event->number[ID]);
 	const struct fence_job *job = fence_job_find(tr, event->number[CONTEXT],
 						     event->number[SEQNO]);
+	struct task *task = task_get(tr, event->tid);
 
-	if (!(tr->traced & TRACED_SCHED_RUN) || (job && !(job->stages & STAGE(SUBMIT))))
-		sched_submit(tr, job ? job->ref : (queued ? *queued : ref_of(tr, event)),
-			     event->tid);
+	if (job)
+		sched_submit(tr, job->ref, event->tid);
+	else if (!(tr->traced & TRACED_SCHED_RUN))
+		sched_submit(tr, queued ? *queued : ref_of(tr, event), event->tid);
+
+	/* The scheduler's events did not give the fence of the job that has just run. */
+	if (task->has_run && task->last_run.ctx != event->number[CONTEXT] &&
+	    !(tr->traced & TRACED_SCHED_DONE))
+		fence_job_alias(tr, event->number[CONTEXT], event->number[SEQNO], task->last_run);
+	task->has_run = false;
 }
 
 static const char *kernel_job(const struct translator *tr, u64 client_id, bool from_ioctl)
@@ -65,7 +79,7 @@ static const char *kernel_job(const struct translator *tr, u64 client_id, bool f
 
 static const struct event_handler handlers[] = {
 	{ "amdgpu", "amdgpu_cs_ioctl", fields, cs_ioctl, HANDLER_JOBS, TRACED_SUBMIT_IOCTL },
-	{ "amdgpu", "amdgpu_sched_run_job", fields, run_job, HANDLER_JOBS | HANDLER_NOT_LIVE },
+	{ "amdgpu", "amdgpu_sched_run_job", fields, run_job, HANDLER_JOBS },
 	{}
 };
 

@@ -6,7 +6,7 @@
 #include "drivers/driver.h"
 #include "drivers/sched.h"
 
-static const char job_memo, finished_memo;
+static const char job_memo, finished_memo, alias_memo;
 
 struct fence_job *fence_job_find(struct translator *tr, u32 ctx, u32 seqno)
 {
@@ -53,6 +53,25 @@ void fence_job_complete(struct translator *tr, struct fence_job *job)
 	memo_drop(tr, job);
 }
 
+void fence_job_alias(struct translator *tr, u32 ctx, u32 seqno, struct grtrace_job_ref job)
+{
+	if (tr->traced & TRACED_FENCE_SIGNAL)
+		*memo_get(tr, struct grtrace_job_ref, memo_key(&alias_memo, ctx, seqno)) = job;
+}
+
+static struct fence_job *find_signalled(struct translator *tr, u32 ctx, u32 seqno)
+{
+	struct fence_job *job = fence_job_find(tr, ctx, seqno);
+	struct grtrace_job_ref *alias = job ? NULL :
+					      memo_find(tr, memo_key(&alias_memo, ctx, seqno));
+
+	if (alias) {
+		job = fence_job_find(tr, alias->ctx, alias->seqno);
+		memo_drop(tr, alias);
+	}
+	return job;
+}
+
 /* A fence that nobody waited for is signalled whenever someone next looks. */
 static bool is_overdue(struct translator *tr, const struct fence_job *job)
 {
@@ -88,7 +107,7 @@ static void created(struct translator *tr, const struct trace_event *event)
 
 static void signalled(struct translator *tr, const struct trace_event *event)
 {
-	struct fence_job *job = fence_job_find(tr, event->number[CONTEXT], event->number[SEQNO]);
+	struct fence_job *job = find_signalled(tr, event->number[CONTEXT], event->number[SEQNO]);
 	struct grtrace_rec_fence_signal rec = {
 		RECORD_HEADER(GRTRACE_FENCE_SIGNAL, rec, 0),
 		event->number[CONTEXT],
@@ -123,7 +142,7 @@ static void wait_ended(struct translator *tr, const struct trace_event *event)
 }
 
 static const struct event_handler handlers[] = {
-	{ "dma_fence", "dma_fence_init", fence_fields, created },
+	{ "dma_fence", "dma_fence_init", fence_fields, created, .gives = TRACED_FENCE_INIT },
 	{ "dma_fence", "dma_fence_signaled", fence_fields, signalled, .gives = TRACED_FENCE_SIGNAL,
 	  .live_filter = "driver != \"drm_sched\"" },
 	{ "dma_fence", "dma_fence_wait_start", fence_fields, wait_began },

@@ -12,11 +12,23 @@
 #define HAS_OUT 2
 #define HAS_RUNNABLE 4
 #define HAS_GUC 8
+#define HAS_RETIRE 16
+
+/* For kernels whose events have no context, as each engine counted its own requests. */
+#define FIRST_ENGINE_CONTEXT 2000000
 
 /* The instance of a virtual engine, which runs on any of its class. */
 #define VIRTUAL 65534
 
-static const char ring_memo;
+static const char ring_memo, port_memo;
+
+/* An engine's first port, which holds the request that is executing. */
+struct port {
+	u32 ctx;
+	u32 displaced; /* the context before it, until that is seen to go out; else 0 */
+	bool went_out; /* unfinished */
+	bool came_in_again; /* so its next "out" is that of the old port */
+};
 
 enum {
 	DEVICE,
@@ -25,17 +37,25 @@ enum {
 	CLASS,
 	INSTANCE,
 	OLD_RING,
-	COMPLETED
+	COMPLETED,
+	PORT
 };
 
 static const struct event_field fields[] = { NUMBER("dev"),
-					     NUMBER("ctx"),
+					     MAYBE_NUMBER("ctx"),
 					     NUMBER("seqno"),
 					     MAYBE_NUMBER("class|engine:0"),
 					     MAYBE_NUMBER("instance|engine:1"),
 					     MAYBE_NUMBER("ring"),
 					     MAYBE_NUMBER("completed|completed?"),
+					     MAYBE_NUMBER("port"),
 					     {} };
+
+static u32 context_of(const struct trace_event *event)
+{
+	return event_has(event, CONTEXT) ? event->number[CONTEXT] :
+					   FIRST_ENGINE_CONTEXT + event->number[OLD_RING];
+}
 
 static void name_engine(const struct trace_event *event, char name[32])
 {
@@ -71,7 +91,10 @@ static struct grtrace_job_ref ref_of(struct translator *tr, const struct trace_e
 				GRTRACE_RING_QUEUE,
 		.stages = STAGE(COMMIT) | STAGE(SUBMIT) | (completes ? STAGE(COMPLETE) : 0),
 		.flags = (event->own_traced & HAS_IN ? 0 : GRTRACE_RING_COMMIT_SUBMITS) |
-			 (event->own_traced & HAS_RUNNABLE ? GRTRACE_RING_DEPENDENCIES : 0),
+			 (event->own_traced & HAS_RUNNABLE ? GRTRACE_RING_DEPENDENCIES : 0) |
+			 (has_execlists(event) || (event->own_traced & HAS_RETIRE) ?
+				  0 :
+				  GRTRACE_RING_LAZY_SIGNALS),
 	};
 
 	name_engine(event, name);
@@ -81,14 +104,14 @@ static struct grtrace_job_ref ref_of(struct translator *tr, const struct trace_e
 	return (struct grtrace_job_ref){
 		ring_for(tr, memo_key(&ring_memo, event->number[DEVICE], slice_hash(spec.name)),
 			 &spec),
-		event->number[CONTEXT],
+		context_of(event),
 		event->number[SEQNO],
 	};
 }
 
 static struct fence_job *job_of(struct translator *tr, const struct trace_event *event)
 {
-	return fence_job_find(tr, event->number[CONTEXT], event->number[SEQNO]);
+	return fence_job_find(tr, context_of(event), event->number[SEQNO]);
 }
 
 static void added(struct translator *tr, const struct trace_event *event)
@@ -108,29 +131,59 @@ static void runnable(struct translator *tr, const struct trace_event *event)
 		emit_job(tr, GRTRACE_READY, job->ref, 0);
 }
 
+static struct port *port_of(struct translator *tr, const struct fence_job *job)
+{
+	return memo_get(tr, struct port, memo_key(&port_memo, job->ref.ring, 0));
+}
+
+static void emit_preemption(struct translator *tr, u32 ring, u32 from, u32 to)
+{
+	struct grtrace_rec_ctx_switch rec = { RECORD_HEADER(GRTRACE_CTX_SWITCH, rec, 0), ring, from,
+					      to, 1 };
+
+	emit(tr, &rec.hdr);
+}
+
+/*
+ * Rewriting the ports sends a request out and in again although it keeps running.
+ * It is preempted only if another context takes its port, before or after that.
+ */
 static void scheduled_in(struct translator *tr, const struct trace_event *event)
 {
-	const struct fence_job *job = job_of(tr, event);
+	struct fence_job *job = job_of(tr, event);
+	struct port *port;
 
-	fence_job_submit(tr, job ? job->ref : ref_of(tr, event))->signal_is_irq =
-		has_execlists(event);
+	job = fence_job_submit(tr, job ? job->ref : ref_of(tr, event));
+	job->signal_is_irq = has_execlists(event);
+	if (event->number[PORT] || !has_execlists(event))
+		return;
+
+	port = port_of(tr, job);
+	if (port->ctx != job->ref.ctx && port->went_out)
+		emit_preemption(tr, job->ref.ring, port->ctx, job->ref.ctx);
+	*port = (struct port){ job->ref.ctx,
+			       port->ctx != job->ref.ctx && !port->went_out ? port->ctx : 0, false,
+			       port->ctx == job->ref.ctx && !port->went_out };
 }
 
 static void scheduled_out(struct translator *tr, const struct trace_event *event)
 {
-	struct grtrace_rec_ctx_switch rec = { .hdr = RECORD_HEADER(GRTRACE_CTX_SWITCH, rec, 0),
-					      .preempt = 1 };
 	struct fence_job *job = job_of(tr, event);
+	struct port *port = job ? port_of(tr, job) : NULL;
 
 	if (!job)
 		return;
 	if (event->number[COMPLETED] || !event_has(event, COMPLETED)) {
+		if (port->ctx == job->ref.ctx)
+			*port = (struct port){};
 		fence_job_complete(tr, job);
-		return;
+	} else if (port->displaced == job->ref.ctx) {
+		emit_preemption(tr, job->ref.ring, job->ref.ctx, port->ctx);
+		port->displaced = 0;
+	} else if (port->ctx == job->ref.ctx) {
+		port->went_out = !port->came_in_again;
+		port->came_in_again = false;
 	}
-	rec.ring = job->ref.ring;
-	rec.from = job->ref.ctx;
-	emit(tr, &rec.hdr);
 }
 
 /* Cleanup, long after the work. It shows only that the request did not hang. */
@@ -150,7 +203,7 @@ static void emit_wait(struct translator *tr, u16 type, const struct trace_event 
 	char name[32];
 
 	name_engine(event, name);
-	emit_fence_wait(tr, type, event->tid, event->number[CONTEXT], event->number[SEQNO],
+	emit_fence_wait(tr, type, event->tid, context_of(event), event->number[SEQNO],
 			slice_of("i915"), slice_of(name));
 }
 
@@ -175,7 +228,7 @@ static const struct event_handler handlers[] = {
 	REQUEST("submit", runnable, HAS_RUNNABLE),
 	REQUEST("in", scheduled_in, HAS_IN),
 	REQUEST("out", scheduled_out, HAS_OUT),
-	REQUEST("retire", retired, 0),
+	REQUEST("retire", retired, HAS_RETIRE),
 	REQUEST("wait_begin", wait_began, 0),
 	REQUEST("wait_end", wait_ended, 0),
 	{ "i915", "i915_request_guc_submit", fields, NULL, HANDLER_JOBS | HANDLER_IF_SEEN, 0, HAS_GUC },

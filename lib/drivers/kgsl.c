@@ -6,8 +6,10 @@
  */
 #include "drivers/driver.h"
 
-#define FLAG_MARKER 0x200
+#define FLAG_MARKER 0x2
 #define FLAG_SYNC 0x400
+
+#define HAS_RETIRED 1
 
 static const char ring_memo, sync_memo, held_memo;
 
@@ -45,7 +47,8 @@ static struct grtrace_job_ref ref_of(struct translator *tr, const struct trace_e
 		.driver = "kgsl",
 		.engine = GRTRACE_ENGINE_GFX,
 		.kind = GRTRACE_RING_ENGINE,
-		.stages = STAGE(COMMIT) | STAGE(SUBMIT) | STAGE(COMPLETE),
+		.stages = STAGE(COMMIT) | STAGE(SUBMIT) |
+			  (event->own_traced & HAS_RETIRED ? STAGE(COMPLETE) : 0),
 		.flags = GRTRACE_RING_DEPENDENCIES,
 	};
 
@@ -137,7 +140,8 @@ static void wait_ended(struct translator *tr, const struct trace_event *event)
 static const struct event_handler handlers[] = {
 	{ "kgsl", "adreno_cmdbatch_queued", queued_fields, queued, HANDLER_JOBS },
 	{ "kgsl", "adreno_cmdbatch_submitted", batch_fields, submitted, HANDLER_JOBS },
-	{ "kgsl", "adreno_cmdbatch_retired", retired_fields, retired, HANDLER_JOBS },
+	{ "kgsl", "adreno_cmdbatch_retired", retired_fields, retired, HANDLER_JOBS, 0,
+	  HAS_RETIRED },
 	{ "kgsl", "adreno_drawctxt_wait_start", batch_fields, wait_began },
 	{ "kgsl", "adreno_drawctxt_wait_done", batch_fields, wait_ended },
 	{}

@@ -9,6 +9,7 @@
 #include "drivers/driver.h"
 
 #define HAS_SUBMIT 1
+#define HAS_RETIRED 2
 
 /* The always-on counter runs at 19.2 MHz. No sane job is an hour from its flush. */
 #define TICKS_TO_NS(ticks) ((s64)((ticks)*625 / 12))
@@ -54,7 +55,7 @@ static struct grtrace_job_ref ref_of(struct translator *tr, const struct trace_e
 		.driver = "msm",
 		.engine = GRTRACE_ENGINE_GFX,
 		.kind = GRTRACE_RING_ENGINE,
-		.stages = STAGE(COMMIT) | STAGE(COMPLETE),
+		.stages = STAGE(COMMIT) | (event->own_traced & HAS_RETIRED ? STAGE(COMPLETE) : 0),
 		.flags = event->own_traced & HAS_SUBMIT ? 0 : GRTRACE_RING_COMMIT_SUBMITS,
 	};
 
@@ -135,7 +136,8 @@ static void retired(struct translator *tr, const struct trace_event *event)
 static const struct event_handler handlers[] = {
 	{ "drm_msm_gpu", "msm_gpu_submit", submit_fields, submitted, HANDLER_JOBS, 0, HAS_SUBMIT },
 	{ "drm_msm_gpu", "msm_gpu_submit_flush", flush_fields, flushed, HANDLER_JOBS },
-	{ "drm_msm_gpu", "msm_gpu_submit_retired", retired_fields, retired, HANDLER_JOBS },
+	{ "drm_msm_gpu", "msm_gpu_submit_retired", retired_fields, retired, HANDLER_JOBS, 0,
+	  HAS_RETIRED },
 	{}
 };
 

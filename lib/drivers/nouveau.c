@@ -22,7 +22,7 @@ static void fence_created(struct translator *tr, const struct trace_event *event
 		.driver = "nouveau",
 		.kind = GRTRACE_RING_QUEUE,
 		.stages = STAGE(COMMIT) | (tr->traced & TRACED_FENCE_SIGNAL ? STAGE(COMPLETE) : 0),
-		.flags = GRTRACE_RING_COMMIT_SUBMITS,
+		.flags = GRTRACE_RING_COMMIT_SUBMITS | GRTRACE_RING_LAZY_SIGNALS,
 	};
 	struct grtrace_job_ref ref = { .ctx = event->number[CONTEXT],
 				       .seqno = event->number[SEQNO] };

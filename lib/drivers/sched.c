@@ -12,10 +12,17 @@ struct ring_name {
 	const struct gpu_support *gpu;
 };
 
+/* A completion that cannot be tied to its job must not be expected, or all look stuck. */
 static u16 stages_traced(const struct translator *tr)
 {
-	return STAGE(COMMIT) | STAGE(SUBMIT) |
-	       (tr->traced & (TRACED_SCHED_DONE | TRACED_FENCE_SIGNAL) ? STAGE(COMPLETE) : 0);
+	u32 traced = tr->traced;
+	bool by_done = (traced & TRACED_SCHED_DONE) &&
+		       (traced & (TRACED_SCHED_QUEUE | TRACED_SCHED_RUN)) &&
+		       !(traced & TRACED_NO_ADDRESSES);
+	bool by_signal = (traced & TRACED_FENCE_SIGNAL) &&
+			 (traced & (TRACED_SUBMIT_IOCTL | TRACED_FENCE_INIT));
+
+	return STAGE(COMMIT) | STAGE(SUBMIT) | (by_done || by_signal ? STAGE(COMPLETE) : 0);
 }
 
 struct sched_ring sched_ring(struct translator *tr, struct slice device, struct slice name,
@@ -52,6 +59,7 @@ void sched_hint(struct translator *tr, u32 tid, struct slice ring, u32 ctx, u32 
 {
 	*memo_get(tr, struct sched_hint, memo_key(&hint_memo, tid, slice_hash(ring))) =
 		(struct sched_hint){ ctx, seqno, from_ioctl };
+	fill_name(task_get(tr, tid)->next_ring, GRTRACE_RING_NAME_LEN - 1, ring.text, ring.len);
 }
 
 bool sched_take_hint(struct translator *tr, u32 tid, struct slice ring, struct sched_hint *hint)
@@ -77,6 +85,7 @@ void sched_commit(struct translator *tr, struct grtrace_job_ref ref, u32 tid,
 	struct task *task = task_get(tr, tid);
 
 	fence_job_commit(tr, ref, tid, kernel_job);
+	task->next_ring[0] = '\0';
 	for (size_t i = 0; i < ARRAY_SIZE(task->next_job_aliases) && task->next_job_aliases[i];
 	     i++) {
 		*memo_get(tr, struct grtrace_job_ref, task->next_job_aliases[i]) = ref;

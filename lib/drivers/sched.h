@@ -40,6 +40,9 @@ void sched_commit(struct translator *tr, struct grtrace_job_ref ref, u32 tid,
 		  const char *kernel_job);
 void sched_submit(struct translator *tr, struct grtrace_job_ref ref, u32 tid);
 
+void sched_old_remember(struct translator *tr, struct slice ring, u64 id,
+			struct grtrace_job_ref job);
+
 /* The job that was queued and not yet run under the old events' name and id. */
 const struct grtrace_job_ref *sched_old_find(struct translator *tr, struct slice ring, u64 id);
 

@@ -11,8 +11,9 @@
 
 #define MAX_TWINS 8
 #define ID_WINDOW 256
+#define ID_LEAP 1024
 
-static const char address_memo, id_memo, entity_memo, counter_memo, warned_memo;
+static const char address_memo, id_memo, entity_memo, counter_memo, warned_memo, name_memo;
 
 /* The job that a fence's address was last seen with. It outlives the job. */
 struct addressed {
@@ -33,6 +34,8 @@ struct entity {
 struct counter {
 	u64 highest;
 	u64 used[ID_WINDOW / 64];
+	u32 losses;
+	bool covered; /* every CPU was being recorded */
 };
 
 enum {
@@ -55,6 +58,27 @@ static const struct event_field dependency_fields[] = {
 };
 static const struct event_field done_fields[] = { MAYBE_POINTER("fence"), {} };
 
+/*
+ * Where the event has only the address of the ring's name, the name itself is in
+ * the events that the pushing thread makes just before.
+ */
+static struct slice name_of(struct translator *tr, const struct trace_event *event, bool is_push)
+{
+	struct slice name = event->string[RING], rest = name;
+	struct learnt {
+		char name[GRTRACE_RING_NAME_LEN];
+	} * learnt;
+	u64 address;
+
+	if (likely(!slice_skip(&rest, "unnamed") &&
+		   (name.len < 8 || !parse_digits(name, 16, &address))))
+		return name;
+	learnt = memo_get(tr, struct learnt, memo_key(&name_memo, slice_hash(name), 0));
+	if (is_push && !learnt->name[0])
+		memcpy(learnt->name, task_get(tr, event->tid)->next_ring, sizeof(learnt->name));
+	return learnt->name[0] ? slice_of(learnt->name) : name;
+}
+
 static struct counter *counter_of(struct translator *tr, struct slice ring, u32 twin)
 {
 	return memo_get(tr, struct counter, memo_key(&counter_memo, slice_hash(ring), twin));
@@ -65,6 +89,12 @@ static bool could_issue(const struct counter *counter, u64 id)
 	return id > counter->highest || !counter->highest ||
 	       (counter->highest - id < ID_WINDOW &&
 		!(counter->used[id % ID_WINDOW / 64] >> id % 64 & 1));
+}
+
+/* With nothing lost, a scheduler's ids have no wide gap. */
+static bool is_leap(const struct translator *tr, const struct counter *counter, u64 id)
+{
+	return counter->covered && counter->losses == tr->losses && id > counter->highest + ID_LEAP;
 }
 
 static void issue(struct counter *counter, u64 id)
@@ -78,8 +108,8 @@ static void issue(struct counter *counter, u64 id)
 }
 
 /*
- * Each scheduler counts its own job ids. An id that this one has used, or has
- * long passed, comes from another GPU's scheduler of the same name.
+ * Each scheduler counts its own job ids. An id that this one has used, has long
+ * passed or is far from comes from another GPU's scheduler of the same name.
  */
 static u32 find_twin(struct translator *tr, struct slice ring, u64 id, const struct entity *entity)
 {
@@ -96,7 +126,8 @@ static u32 find_twin(struct translator *tr, struct slice ring, u64 id, const str
 
 			if (!other->highest)
 				distance = UINT64_MAX - 1;
-			if (could_issue(other, id) && distance < best_distance) {
+			if (could_issue(other, id) && !is_leap(tr, other, id) &&
+			    distance < best_distance) {
 				best = twin;
 				best_distance = distance;
 			}
@@ -104,6 +135,8 @@ static u32 find_twin(struct translator *tr, struct slice ring, u64 id, const str
 		counter = counter_of(tr, ring, best);
 	}
 	issue(counter, id);
+	counter->losses = tr->losses;
+	counter->covered = !tr->covered_from && !tr->losses_pending;
 	return best;
 }
 
@@ -147,6 +180,12 @@ static u64 id_key(struct slice ring, u64 id)
 	return memo_key(&id_memo, slice_hash(ring), id);
 }
 
+void sched_old_remember(struct translator *tr, struct slice ring, u64 id,
+			struct grtrace_job_ref job)
+{
+	*memo_get(tr, struct grtrace_job_ref, id_key(ring, id)) = job;
+}
+
 const struct grtrace_job_ref *sched_old_find(struct translator *tr, struct slice ring, u64 id)
 {
 	return memo_find(tr, id_key(ring, id));
@@ -163,11 +202,18 @@ static void warn_of_hidden_pointers(struct translator *tr)
 	*warned = true;
 }
 
+static bool is_waiting(struct translator *tr, const struct grtrace_job_ref *ref)
+{
+	const struct fence_job *job = fence_job_find(tr, ref->ctx, ref->seqno);
+
+	return job && job->stages == STAGE(COMMIT);
+}
+
 static void queued(struct translator *tr, const struct trace_event *event)
 {
 	const struct addressed *before = find_address(tr, event, FENCE);
 	struct entity *entity = entity_of(tr, event);
-	struct slice name = event->string[RING];
+	struct slice name = name_of(tr, event, true);
 	struct grtrace_job_ref ref;
 	const char *kernel_job;
 	struct sched_ring ring;
@@ -176,8 +222,10 @@ static void queued(struct translator *tr, const struct trace_event *event)
 
 	/* Two instances may each have recorded the event. */
 	if (before && before->id == event->number[ID] &&
-	    !memcmp(&before->ref, &entity->last, sizeof(ref)))
+	    !memcmp(&before->ref, &entity->last, sizeof(ref)) && is_waiting(tr, &before->ref))
 		return;
+	if (!event_has(event, FENCE))
+		tr->traced |= TRACED_NO_ADDRESSES;
 	if (!has_fence && !event_has(event, FENCE))
 		warn_of_hidden_pointers(tr);
 
@@ -194,7 +242,7 @@ static void queued(struct translator *tr, const struct trace_event *event)
 		ref.seqno = event->number[ID];
 	}
 	entity->last = ref;
-	*memo_get(tr, struct grtrace_job_ref, id_key(name, event->number[ID])) = ref;
+	sched_old_remember(tr, name, event->number[ID], ref);
 	remember_address(tr, event, ref, !has_fence);
 	sched_commit(tr, ref, event->tid, kernel_job);
 }
@@ -204,7 +252,7 @@ static struct grtrace_job_ref identify_unqueued(struct translator *tr,
 						const struct trace_event *event)
 {
 	struct entity *entity = entity_of(tr, event);
-	struct sched_ring ring = sched_ring(tr, slice_of(""), event->string[RING],
+	struct sched_ring ring = sched_ring(tr, slice_of(""), name_of(tr, event, false),
 					    event->number[ENTITY], entity->twin);
 
 	return (struct grtrace_job_ref){ ring.id, number_context(tr, entity, entity->owner),
@@ -213,8 +261,8 @@ static struct grtrace_job_ref identify_unqueued(struct translator *tr,
 
 static void run(struct translator *tr, const struct trace_event *event)
 {
-	struct grtrace_job_ref *by_id = memo_find(tr,
-						  id_key(event->string[RING], event->number[ID]));
+	struct grtrace_job_ref *by_id =
+		memo_find(tr, id_key(name_of(tr, event, false), event->number[ID]));
 	struct addressed *addressed = find_address(tr, event, FENCE);
 	struct grtrace_job_ref ref;
 
@@ -222,11 +270,12 @@ static void run(struct translator *tr, const struct trace_event *event)
 	    fence_job_find(tr, addressed->ref.ctx, addressed->ref.seqno)) {
 		ref = addressed->ref;
 		addressed->losses = tr->losses;
+	} else if (by_id && is_waiting(tr, by_id)) {
+		ref = *by_id;
+		remember_address(tr, event, ref, ref.ctx > FIRST_CONTEXT);
 	} else if (event_has(event, FENCE)) {
 		ref = identify_unqueued(tr, event);
 		remember_address(tr, event, ref, true);
-	} else if (by_id) {
-		ref = *by_id;
 	} else {
 		/* Nothing could tell when this one ends. */
 		return;
@@ -252,7 +301,7 @@ static void done(struct translator *tr, const struct trace_event *event)
 /* The waiter holds the fence, so its address cannot have changed hands. */
 static void depends(struct translator *tr, const struct trace_event *event)
 {
-	const struct grtrace_job_ref *job = sched_old_find(tr, event->string[RING],
+	const struct grtrace_job_ref *job = sched_old_find(tr, name_of(tr, event, false),
 							   event->number[ID]);
 	const struct addressed *on = find_address(tr, event, FENCE);
 

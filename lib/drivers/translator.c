@@ -159,11 +159,11 @@ int translator_yield(struct translator *tr, const struct grtrace_record *const *
 	return tr->out_of_memory ? fail_no_memory(err) : tr->batch.count;
 }
 
-u32 ring_announce(struct translator *tr, const struct ring_spec *spec)
+static void announce(struct translator *tr, u32 id, const struct ring_spec *spec)
 {
 	struct grtrace_rec_ring ring = {
 		.hdr = RECORD_HEADER(GRTRACE_RING, ring, 0),
-		.id = ++tr->rings,
+		.id = id,
 		.kind = spec->kind,
 		.stages = spec->stages,
 		.flags = spec->flags,
@@ -175,16 +175,24 @@ u32 ring_announce(struct translator *tr, const struct ring_spec *spec)
 	fill_name(ring.driver, sizeof(ring.driver), spec->driver, strlen(spec->driver));
 	ring.engine = spec->engine ? spec->engine : grtrace_engine_of(ring.name);
 	emit(tr, &ring.hdr);
-	return ring.id;
 }
 
 u32 ring_for(struct translator *tr, u64 key, const struct ring_spec *spec)
 {
-	u32 *id = memo_get(tr, u32, key);
+	struct announced {
+		u32 id;
+		u16 kind;
+		u16 stages;
+		u16 flags;
+	} *ring = memo_get(tr, struct announced, key);
 
-	if (!*id)
-		*id = ring_announce(tr, spec);
-	return *id;
+	if (!ring->id || ring->kind != spec->kind || ring->stages != spec->stages ||
+	    ring->flags != spec->flags) {
+		*ring = (struct announced){ ring->id ? ring->id : ++tr->rings, spec->kind,
+					    spec->stages, spec->flags };
+		announce(tr, ring->id, spec);
+	}
+	return ring->id;
 }
 
 static struct task *find_task(struct translator *tr, u32 tid)
@@ -265,6 +273,15 @@ void emit_fence_wait(struct translator *tr, u16 type, u32 tid, u32 ctx, u32 seqn
 	struct grtrace_rec_fence_wait rec = { .hdr = RECORD_HEADER(type, rec, 0),
 					      .ctx = ctx,
 					      .seqno = seqno };
+	struct task *task = task_get(tr, tid);
+	u64 fence = (u64)ctx << 32 | seqno;
+
+	if (type == GRTRACE_FENCE_WAIT_BEGIN && task->wait_fence != fence)
+		task->wait_depth = 0;
+	task->wait_fence = fence;
+	if (type == GRTRACE_FENCE_WAIT_BEGIN ? task->wait_depth++ :
+					       task->wait_depth && --task->wait_depth)
+		return;
 
 	describe(tr, tid, &rec.task);
 	fill_name(rec.driver, sizeof(rec.driver), driver.text, driver.len);

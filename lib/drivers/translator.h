@@ -19,6 +19,8 @@ enum traced {
 	TRACED_DEPENDENCIES = 1 << 3,
 	TRACED_FENCE_SIGNAL = 1 << 4,
 	TRACED_SUBMIT_IOCTL = 1 << 5, /* a driver's event that only users' jobs have */
+	TRACED_FENCE_INIT = 1 << 6,
+	TRACED_NO_ADDRESSES = 1 << 7, /* the kernel hid its pointers */
 };
 
 #define MEMO_SIZE 56
@@ -30,10 +32,15 @@ struct task {
 	bool looked_up;
 	bool named_by_switch;
 
+	/* A driver's wait event may repeat the generic one. */
+	u32 wait_depth;
+	u64 wait_fence;
+
 	/* Where a driver's event is tied to the scheduler's only by the thread. */
 	bool has_run;
 	struct grtrace_job_ref last_run;
 	u64 next_job_aliases[2];
+	char next_ring[GRTRACE_RING_NAME_LEN];
 };
 
 struct translator {
@@ -148,10 +155,7 @@ struct ring_spec {
 
 #define STAGE(type) GRTRACE_STAGE_BIT(GRTRACE_##type)
 
-/* Returns the new ring's id, which is never 0. */
-u32 ring_announce(struct translator *tr, const struct ring_spec *spec);
-
-/* The ring remembered under @key; announced from @spec if there is none. */
+/* The id, never 0, of the ring under @key; announced from @spec if that is new, or has changed. */
 u32 ring_for(struct translator *tr, u64 key, const struct ring_spec *spec);
 
 /* Records, stamped with the current event's time. */
@@ -189,6 +193,9 @@ struct fence_job *fence_job_commit(struct translator *tr, struct grtrace_job_ref
 
 /* Adds the job if this is the first that is seen of it. */
 struct fence_job *fence_job_submit(struct translator *tr, struct grtrace_job_ref ref);
+
+/* Lets the signal of this fence complete @job, whose key was made up. */
+void fence_job_alias(struct translator *tr, u32 ctx, u32 seqno, struct grtrace_job_ref job);
 void fence_job_complete(struct translator *tr, struct fence_job *job);
 
 #endif /* GRTRACE_DRIVERS_TRANSLATOR_H */

@@ -34,7 +34,7 @@ static void emit_stage(struct translator *tr, const struct trace_event *event, u
 		.name = slice_of(names[queue]),
 		.driver = "v3d",
 		.kind = GRTRACE_RING_ENGINE,
-		.stages = STAGE(SUBMIT) | STAGE(IRQ),
+		.stages = STAGE(SUBMIT) | (event->own_traced & BIT(queue) ? STAGE(IRQ) : 0),
 	};
 	struct grtrace_job_ref job = { .seqno = event->number[SEQNO] };
 	char device[32];
@@ -79,10 +79,10 @@ static const struct event_handler handlers[] = {
 	{ "v3d", "v3d_submit_cl", fields, submit_cl, FALLBACK },
 	{ "v3d", "v3d_submit_tfu", fields, submit_tfu, FALLBACK },
 	{ "v3d", "v3d_submit_csd", fields, submit_csd, FALLBACK },
-	{ "v3d", "v3d_bcl_irq", fields, bcl_irq, FALLBACK },
-	{ "v3d", "v3d_rcl_irq", fields, rcl_irq, FALLBACK },
-	{ "v3d", "v3d_tfu_irq", fields, tfu_irq, FALLBACK },
-	{ "v3d", "v3d_csd_irq", fields, csd_irq, FALLBACK },
+	{ "v3d", "v3d_bcl_irq", fields, bcl_irq, FALLBACK, 0, BIT(BIN) },
+	{ "v3d", "v3d_rcl_irq", fields, rcl_irq, FALLBACK, 0, BIT(RENDER) },
+	{ "v3d", "v3d_tfu_irq", fields, tfu_irq, FALLBACK, 0, BIT(TFU) },
+	{ "v3d", "v3d_csd_irq", fields, csd_irq, FALLBACK, 0, BIT(CSD) },
 	{ "v3d", "v3d_reset_begin", no_fields, reset },
 	{}
 };

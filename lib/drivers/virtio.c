@@ -10,6 +10,7 @@
 
 #define CONTROL_QUEUE 0
 #define FLAG_FENCE 1
+#define HAS_ANSWERS 1
 #define FIRST_ERROR 0x1200
 
 static const char queue_memo, seqno_memo, fence_memo, unfenced_memo;
@@ -41,15 +42,20 @@ static struct queue *queue_of(struct translator *tr, const struct trace_event *e
 {
 	struct queue *queue = memo_get(tr, struct queue,
 				       memo_key(&queue_memo, event->number[DEVICE], 0));
+	struct ring_spec spec = {
+		.name = slice_of("control"),
+		.driver = "virtio_gpu",
+		.engine = GRTRACE_ENGINE_GFX,
+		.kind = GRTRACE_RING_UNORDERED,
+		.stages = STAGE(COMMIT) | (event->own_traced & HAS_ANSWERS ? STAGE(COMPLETE) : 0),
+		.flags = GRTRACE_RING_COMMIT_SUBMITS,
+	};
 	char device[32];
 
 	if (!queue->ring) {
 		snprintf(device, sizeof(device), "virtio%u", (u32)event->number[DEVICE]);
-		queue->ring = ring_announce(
-			tr, &(struct ring_spec){
-				    slice_of("control"), slice_of(device), "virtio_gpu",
-				    GRTRACE_ENGINE_GFX, GRTRACE_RING_UNORDERED,
-				    STAGE(COMMIT) | STAGE(COMPLETE), GRTRACE_RING_COMMIT_SUBMITS });
+		spec.device = slice_of(device);
+		queue->ring = ring_for(tr, memo_key(&queue_memo, event->number[DEVICE], 1), &spec);
 	}
 	/* Order says nothing across a loss, so those before it stay unanswered. */
 	if (queue->losses != tr->losses)
@@ -105,7 +111,7 @@ static void answered(struct translator *tr, const struct trace_event *event)
 
 static const struct event_handler handlers[] = {
 	{ "virtio_gpu", "virtio_gpu_cmd_queue", fields, queued, HANDLER_JOBS },
-	{ "virtio_gpu", "virtio_gpu_cmd_response", fields, answered, HANDLER_JOBS },
+	{ "virtio_gpu", "virtio_gpu_cmd_response", fields, answered, HANDLER_JOBS, 0, HAS_ANSWERS },
 	{}
 };
 

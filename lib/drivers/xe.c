@@ -2,29 +2,38 @@
 /*
  * xe. Its jobs are the scheduler's, and its own events add how they went wrong.
  * No field links the two: a job's "exec" is followed by its queue event in the
- * same thread.
+ * same thread. In a trace without the scheduler's events, its own make the jobs.
  */
+#include <stdio.h>
+
 #include "drivers/sched.h"
 
 /* No queue holds more. */
 #define MAX_IN_FLIGHT 1024
 
-static const char job_memo, queue_memo;
+#define HAS_SIGNAL 1
+
+/* Clear of the contexts that fences are likely to have. */
+#define FIRST_QUEUE_CONTEXT 3000000
+
+static const char job_memo, queue_memo, ring_memo, fence_memo;
 
 enum {
 	DEVICE,
 	GUC_ID,
 	GT,
 	LRC_SEQNO,
-	ERROR
+	ERROR,
+	FENCE
 };
 
 #define QUEUE_FIELDS MAYBE_STRING("dev"), NUMBER("guc_id"), MAYBE_NUMBER("gt_id|gt")
 
 static const struct event_field job_fields[] = {
-	QUEUE_FIELDS, NUMBER("lrc_seqno"), MAYBE_NUMBER("error"), {}
+	QUEUE_FIELDS, NUMBER("lrc_seqno|seqno"), MAYBE_NUMBER("error"), MAYBE_POINTER("fence"), {}
 };
 static const struct event_field queue_fields[] = { QUEUE_FIELDS, {} };
+static const struct event_field signal_fields[] = { MAYBE_POINTER("fence"), {} };
 static const struct event_field fault_fields[] = { MAYBE_NUMBER("start"), {} };
 
 /* @gt is 0 where the job events of this kernel lack it, and else one more. */
@@ -44,12 +53,59 @@ static u64 job_key(const struct trace_event *event)
 	return memo_key(&job_memo, queue_key(event, gt_of(event)), (u32)event->number[LRC_SEQNO]);
 }
 
+/* Its job events do not say which class of engine a queue is on. */
+static struct grtrace_job_ref own_ref(struct translator *tr, const struct trace_event *event)
+{
+	char name[32];
+	struct ring_spec spec = {
+		.device = event->string[DEVICE],
+		.driver = "xe",
+		.kind = GRTRACE_RING_QUEUE,
+		.stages = STAGE(COMMIT) | (event->own_traced & HAS_SIGNAL ? STAGE(COMPLETE) : 0),
+		/* The fence of a parallel queue's job is not the one that signals. */
+		.flags = GRTRACE_RING_LAZY_SIGNALS,
+	};
+	u32 ring;
+
+	snprintf(name, sizeof(name), "queue%u", (u32)event->number[GUC_ID]);
+	spec.name = slice_of(name);
+	ring = ring_for(tr, memo_key(&ring_memo, queue_key(event, gt_of(event)), 0), &spec);
+	return (struct grtrace_job_ref){ ring, FIRST_QUEUE_CONTEXT + ring,
+					 event->number[LRC_SEQNO] };
+}
+
 static void exec(struct translator *tr, const struct trace_event *event)
 {
 	struct task *task = task_get(tr, event->tid);
 
 	task->next_job_aliases[0] = job_key(event);
 	task->next_job_aliases[1] = queue_key(event, gt_of(event));
+	if (!(tr->traced & TRACED_SCHED_QUEUE))
+		sched_commit(tr, own_ref(tr, event), event->tid, NULL);
+}
+
+static void run(struct translator *tr, const struct trace_event *event)
+{
+	struct grtrace_job_ref job;
+
+	if (tr->traced & TRACED_SCHED_QUEUE)
+		return;
+	job = fence_job_submit(tr, own_ref(tr, event))->ref;
+	if (event_has(event, FENCE))
+		*memo_get(tr, struct grtrace_job_ref,
+			  memo_key(&fence_memo, event->number[FENCE], tr->losses)) = job;
+}
+
+static void signalled(struct translator *tr, const struct trace_event *event)
+{
+	struct grtrace_job_ref *ref =
+		memo_find(tr, memo_key(&fence_memo, event->number[0], tr->losses));
+	struct fence_job *job = ref ? fence_job_find(tr, ref->ctx, ref->seqno) : NULL;
+
+	if (job)
+		fence_job_complete(tr, job);
+	if (ref)
+		memo_drop(tr, ref);
 }
 
 static void freed(struct translator *tr, const struct trace_event *event)
@@ -119,6 +175,8 @@ static void page_fault(struct translator *tr, const struct trace_event *event)
 
 static const struct event_handler handlers[] = {
 	{ "xe", "xe_sched_job_exec", job_fields, exec },
+	{ "xe", "xe_sched_job_run", job_fields, run, HANDLER_JOBS | HANDLER_NOT_LIVE },
+	{ "xe", "xe_hw_fence_signal", signal_fields, signalled, HANDLER_NOT_LIVE, 0, HAS_SIGNAL },
 	{ "xe", "xe_sched_job_free", job_fields, freed },
 	{ "xe", "xe_sched_job_timedout", job_fields, timed_out },
 	{ "xe", "xe_sched_job_set_error", job_fields, error_set },

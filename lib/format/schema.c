@@ -10,7 +10,8 @@ const char *const clock_names[] = {
 };
 const char *const error_names[] = { "failed", "timeout", "reset", "fault", NULL };
 static const char *const ring_kinds[] = { "unknown", "engine", "queue", "unordered", NULL };
-static const char *const ring_flags[] = { "dependencies", "commit_submits", "no_device", NULL };
+static const char *const ring_flags[] = { "dependencies", "commit_submits", "no_device",
+					  "lazy_signals", NULL };
 static const char *const stages[] = { "commit", "submit", "start", "end", "irq", "complete", NULL };
 static const char *const job_flags[] = { "command", "kernel", "no_tgid", "none", "estimate", NULL };
 static const char *const loss_reasons[] = { "buffer",  "table",	      "damage",

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Inputs that are gzip, zstd or UTF-16 (as PowerShell saves a program's output).
+ * Inputs that are gzip, zstd, "atrace -z" or UTF-16 (as PowerShell saves output).
  * They are unpacked into a temporary file, since some formats are read twice.
  */
 #include <iconv.h>
@@ -13,6 +13,8 @@
 #include "util/outfile.h"
 
 #define CHUNK (128 << 10)
+#define GZIP_OR_ZLIB 32
+#define ATRACE_BANNER_MAX 128
 
 /* Traces shrink some 20 times. Far beyond that, a file is out to fill the disk. */
 #define FREE_BYTES (256 << 20)
@@ -80,9 +82,15 @@ static enum progress utf16_step(struct codec *codec, struct input *input)
 
 static step_fn *choose_step(struct input *input)
 {
-	struct slice start = { NULL, input_fill(input, 4) };
+	struct slice start = { NULL, input_fill(input, ATRACE_BANNER_MAX) };
+	const u8 *banner = memmem(input->pos, MIN(start.len, ATRACE_BANNER_MAX), "TRACE:\n\x78\x9c",
+				  9);
 
 	start.text = (const char *)input->pos;
+	if (banner) {
+		input->pos = banner + strlen("TRACE:\n");
+		return gzip_step;
+	}
 	if (slice_skip(&start, "\x1f\x8b\x08"))
 		return gzip_step;
 	if (slice_skip(&start, "\x28\xb5\x2f\xfd") || slice_skip(&start, "\x50\x2a\x4d\x18"))
@@ -118,7 +126,7 @@ static int unpack(struct input *input, int fd, void *step)
 	codec->zstd = ZSTD_createDCtx();
 	codec->iconv = iconv_open("UTF-8", "UTF-16");
 	if (codec->zstd && (codec->iconv != (iconv_t)-1 || step != utf16_step) &&
-	    inflateInit2(&codec->zlib, 16 + MAX_WBITS) == Z_OK)
+	    inflateInit2(&codec->zlib, GZIP_OR_ZLIB + MAX_WBITS) == Z_OK)
 		ret = copy_unpacked(input, fd, codec, step);
 	inflateEnd(&codec->zlib);
 	if (codec->iconv != (iconv_t)-1)

@@ -8,6 +8,10 @@
  */
 #include "import/text_line.h"
 
+/* Ample for an instance, a task and its ids. */
+#define MAX_TASK_BYTES 160
+#define MAX_TASK_WORDS 8
+
 static struct slice take_word(struct slice *text)
 {
 	const char *pos = text->text, *end = pos + text->len, *begin;
@@ -99,11 +103,33 @@ static bool parse_event(struct slice text, struct text_line *line)
 	return true;
 }
 
+/* "trace-cmd report -l" runs the CPU and the flags together: "game-2100  1d..1. 500.001:". */
+static bool parse_latency_line(struct slice text, struct text_line *line)
+{
+	struct slice rest = text;
+
+	for (int i = 0; i < MAX_TASK_WORDS && take_word(&rest).len; i++) {
+		struct slice after = rest, word = take_word(&after), digits = { word.text, 0 };
+		u64 cpu;
+
+		while (digits.len < word.len && is_digit(word.text[digits.len]))
+			digits.len++;
+		if (digits.len < word.len && memchr(word.text, '.', word.len) &&
+		    word.text[word.len - 1] != ':' && parse_digits(digits, 10, &cpu) &&
+		    cpu < UINT32_MAX && parse_event(after, line) &&
+		    parse_task(slice_between(text.text, rest.text), line)) {
+			line->cpu = cpu;
+			return true;
+		}
+	}
+	return false;
+}
+
 bool parse_event_line(struct slice text, struct text_line *line)
 {
-	const char *end = text.text + text.len;
+	const char *end = text.text + text.len, *last = text.text + MIN(text.len, MAX_TASK_BYTES);
 
-	for (const char *open = text.text; (open = memchr(open, '[', end - open)); open++) {
+	for (const char *open = text.text; (open = memchr(open, '[', last - open)); open++) {
 		const char *close = open + 1;
 		u64 cpu;
 
@@ -117,7 +143,7 @@ bool parse_event_line(struct slice text, struct text_line *line)
 		    parse_task(slice_between(text.text, open), line))
 			return true;
 	}
-	return false;
+	return parse_latency_line(text, line);
 }
 
 static u64 first_number(struct slice text)

@@ -19,8 +19,9 @@ struct event_kind {
 	unsigned int hook_count;
 	struct hook hooks[MAX_HOOKS];
 	/* The least that its whole lines have had, by which a cut one is known. */
-	unsigned int fewest_labels;
+	size_t fewest_words;
 	size_t shortest_tail;
+	bool mismatch_told;
 };
 
 struct trace_text {
@@ -179,26 +180,40 @@ static void warn_of_cut(struct trace_text *text)
 		      text->base.input->name, text->base.input->line);
 }
 
-static size_t last_word_length(struct slice body)
+/* A last line without its newline is whole if it is no shorter than the others of its kind. */
+static bool looks_whole(struct event_kind *kind, struct slice body, bool unended)
 {
-	const char *blank = memrchr(body.text, ' ', body.len);
+	size_t words = 1, tail = 0;
 
-	return blank ? (size_t)(body.text + body.len - blank) : body.len;
+	for (size_t i = 0; i < body.len; i++) {
+		words += body.text[i] == ' ';
+		tail = body.text[i] == ' ' ? 0 : tail + 1;
+	}
+	if (unended)
+		return words >= kind->fewest_words && tail >= kind->shortest_tail;
+	kind->shortest_tail = kind->fewest_words ? MIN(tail, kind->shortest_tail) : tail;
+	kind->fewest_words = kind->fewest_words ? MIN(words, kind->fewest_words) : words;
+	return true;
 }
 
-/* A last line without its newline is whole if it is no shorter than the others of its kind. */
-static bool looks_whole(struct event_kind *kind, const struct labels *labels, struct slice body,
-			bool unended)
+/* If no line of its kind has parsed, this kernel prints it otherwise, and none is damaged. */
+static void skip_event(struct trace_text *text, struct event_kind *kind,
+		       const struct event_field *missing)
 {
-	size_t tail = last_word_length(body);
+	struct slice field = { missing->names, strcspn(missing->names, "|") };
 
-	if (unended)
-		return labels->count >= kind->fewest_labels && tail >= kind->shortest_tail;
-	if (!kind->shortest_tail || tail < kind->shortest_tail)
-		kind->shortest_tail = tail;
-	if (!kind->fewest_labels || labels->count < kind->fewest_labels)
-		kind->fewest_labels = labels->count;
-	return true;
+	if (kind->fewest_words) {
+		skip_line(text, "the event has no valid ", field);
+		return;
+	}
+	if (!kind->mismatch_told)
+		reader_damage(&text->base,
+			      "'%s', line %" PRIu64
+			      ": %s has no field '%.*s'; such events are skipped",
+			      text->base.input->name, text->base.input->line, kind->counted.name,
+			      SHOWN(field));
+	kind->mismatch_told = true;
+	kind->counted.count++;
 }
 
 static void advance(struct trace_text *text, const struct text_line *line, struct event_kind *kind)
@@ -216,6 +231,7 @@ static void take_event(struct trace_text *text, const struct text_line *line, bo
 	struct event_kind *kind = kind_of(text, line->name);
 	struct trace_event events[MAX_HOOKS];
 	struct labels labels;
+	bool whole = true;
 
 	if (!kind || !kind->hook_count) {
 		advance(text, line, kind);
@@ -228,14 +244,14 @@ static void take_event(struct trace_text *text, const struct text_line *line, bo
 			read_text_fields(&labels, kind->hooks[i].handler->fields, &events[i]);
 
 		if (missing && !unended) {
-			skip_line(text, "the event has no valid ",
-				  (struct slice){ missing->names, strcspn(missing->names, "|") });
+			skip_event(text, kind, missing);
 			return;
 		}
-		if (missing || !looks_whole(kind, &labels, line->body, unended)) {
-			warn_of_cut(text);
-			return;
-		}
+		whole &= !missing;
+	}
+	if (!whole || !looks_whole(kind, line->body, unended)) {
+		warn_of_cut(text);
+		return;
 	}
 	advance(text, line, kind);
 	name_task(text, line);
