@@ -57,6 +57,14 @@ state_is() {
 	[ "$(<$DEBUGFS/control)" = "$1" ]
 }
 
+# Starts a recording with no command; its pid is in $recorder.
+record_in_background() {
+	rm -f record.err
+	grtrace record "$@" 2>record.err &
+	export recorder=$!
+	eventually grep -qs 'press Ctrl-C' record.err
+}
+
 # jobs_of FILE: writes its jobs to jobs.csv.
 jobs_of() {
 	grtrace report -i "$1" --format csv >jobs.csv

@@ -15,17 +15,13 @@ has_jobs() {
 	grtrace report -i "$1" --format csv >jobs.csv 2>/dev/null && [ "$(count jobs.csv 1)" -ge "$2" ]
 }
 
-# Starts a recording with no command; its pid is in $recorder.
-record_in_background() {
-	grtrace record "$@" 2>record.err &
-	recorder=$!
-	eventually grep -q 'press Ctrl-C' record.err
-}
-
 test_without_the_module_it_says_how_to_load_it() {
 	rmmod grtrace
 	refuses 1 'module is not loaded.*insmod' grtrace record --source module -- true
 	refuses 1 'module is not loaded.*insmod' grtrace start
+	rmmod grtrace_sim gpu_sched
+	refuses 1 'no GPU driver .* is loaded.*--dry-run' grtrace record -- true
+	load grtrace_sim
 	same "$(echo grtrace.data*)" 'grtrace.data*'
 }
 

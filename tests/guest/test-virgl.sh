@@ -29,6 +29,14 @@ answer_order() {
 		}' trace.txt
 }
 
+# The same from grtrace: rows come in the order of the answers, and are numbered
+# here by their commits.
+order_in() {
+	jobs_of "$1"
+	query jobs.csv '{ print c["commit_ts"], c["seqno"], NR }' | sort -k1,1n -k2,2n |
+		awk '{ print $3, NR }' | sort -n | cut -d' ' -f2
+}
+
 test_kmscube_gives_a_job_for_each_answered_command() {
 	local answers overtaken
 
@@ -39,7 +47,7 @@ test_kmscube_gives_a_job_for_each_answered_command() {
 	sleep 1
 
 	trace-cmd start -e virtio_gpu -C mono -b 16384
-	run 0 grtrace record -- bash -c '
+	run 0 grtrace record --source tracefs -o tracefs.data -- grtrace record -- bash -c '
 		stdbuf -oL kmscube <input | {
 			grep -q "^ *renderer: \"virgl" && sleep 3
 			echo >input
@@ -61,9 +69,9 @@ test_kmscube_gives_a_job_for_each_answered_command() {
 	within "$(count jobs.csv 'c["comm"] == "kmscube" && c["command"] == 1')" \
 		$((answers / 4)) "$answers"
 
-	# Rows come in the order of the answers; number them by their commits.
-	query jobs.csv '{ print c["commit_ts"], NR }' | sort -n | awk '{ print $2, NR }' |
-		sort -n | cut -d' ' -f2 >ours
+	order_in grtrace.data >ours
+	order_in tracefs.data | cmp - ours
+	order_in trace.txt | cmp - ours
 	answer_order fence | cmp - ours
 	if grep -q ' seqno=' trace.txt; then
 		answer_order seqno | cmp - ours

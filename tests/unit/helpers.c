@@ -67,18 +67,27 @@ static void count_damage(const char *message, void *count)
 		++*(int *)count;
 }
 
+struct grtrace_reader *open_bytes(const u8 *data, size_t len, struct grtrace_error *err)
+{
+	int fd = memfd_create("file", 0);
+	struct grtrace_reader *reader;
+	char path[32];
+
+	assert_int_equal(write(fd, data, len), len);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	reader = grtrace_reader_open(path, err);
+	close(fd);
+	return reader;
+}
+
 struct bytes read_file(const struct bytes *file, int *damage)
 {
 	const struct grtrace_record *const *records;
-	int fd = memfd_create("file", 0), count;
-	struct grtrace_reader *reader;
-	struct bytes stream = {};
 	struct grtrace_error err;
-	char path[32];
+	struct grtrace_reader *reader = open_bytes(file->data, file->len, &err);
+	struct bytes stream = {};
+	int count;
 
-	assert_int_equal(write(fd, file->data, file->len), file->len);
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	reader = grtrace_reader_open(path, &err);
 	if (!reader)
 		fail_msg("%s", err.message);
 	grtrace_reader_on_damage(reader, count_damage, damage);
@@ -88,7 +97,6 @@ struct bytes read_file(const struct bytes *file, int *damage)
 	}
 	assert_int_equal(count, 0);
 	grtrace_reader_close(reader);
-	close(fd);
 	return stream;
 }
 

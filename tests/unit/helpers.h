@@ -37,6 +37,9 @@ void add_stage(struct bytes *stream, u16 type, s64 ts, struct grtrace_job_ref jo
 /* Flushes after every @per_block records, unless that is 0. */
 struct bytes write_file(const struct bytes *stream, enum grtrace_format format, int per_block);
 
+/* Returns NULL if the bytes are refused. */
+struct grtrace_reader *open_bytes(const u8 *data, size_t len, struct grtrace_error *err);
+
 /* Counts the warnings in *@damage. Without @damage there must be none. */
 struct bytes read_file(const struct bytes *file, int *damage);
 struct bytes read_text(const char *text);
