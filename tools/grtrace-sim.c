@@ -13,6 +13,7 @@
 #include "builtin.h"
 
 #define DEVICE "/dev/grtrace_sim"
+#define MAX_CHAIN 3
 
 enum {
 	OPT_NAME = 256,
@@ -27,8 +28,10 @@ struct workload {
 	u64 depth;
 	s64 period;
 	struct grtrace_sim_job job;
-	struct grtrace_sim_job before; /* what each job depends on */
-	bool has_before;
+	/* The rings of the jobs that each job depends on, the first to run first. */
+	u32 chain[MAX_CHAIN];
+	unsigned int nr_chain;
+	u64 chain_length;
 	u32 last_outcome;
 	s64 last_length;
 };
@@ -39,7 +42,8 @@ static const struct argp_option options[] = {
 	{ "length", 'l', "TIME", 0, "Each occupies the ring for TIME (default 1ms)" },
 	{ "depth", 'q', "N", 0, "Keep up to N jobs unfinished (default 1)" },
 	{ "period", 'p', "TIME", 0, "Push one job every TIME, not as fast as the depth allows" },
-	{ "after", OPT_AFTER, "RING", 0, "Make each job depend on one more, pushed to RING" },
+	{ "after", OPT_AFTER, "RING", 0,
+	  "Make each job depend on one more, pushed to RING; repeat it for a chain" },
 	{ "after-length", OPT_AFTER_LENGTH, "TIME", 0, "The length of those (default 1ms)" },
 	{ "last", OPT_LAST, "OUTCOME", 0, "End the last job with ok, hang or fault" },
 	{ "last-length", OPT_LAST_LENGTH, "TIME", 0, "Give the last job a length of its own" },
@@ -70,17 +74,19 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		work->job.length_ns = cli_duration(state, "--length", arg);
 		break;
 	case 'q':
-		work->depth = cli_number(state, "--depth", arg, GRTRACE_SIM_MAX_JOBS / 2);
+		work->depth = cli_number(state, "--depth", arg,
+					 GRTRACE_SIM_MAX_JOBS / (1 + MAX_CHAIN));
 		break;
 	case 'p':
 		work->period = cli_duration(state, "--period", arg);
 		break;
 	case OPT_AFTER:
-		work->before.ring = parse_ring(state, "--after", arg);
-		work->has_before = true;
+		if (work->nr_chain == MAX_CHAIN)
+			error(EXIT_USAGE, 0, "give --after at most %d times", MAX_CHAIN);
+		work->chain[work->nr_chain++] = parse_ring(state, "--after", arg);
 		break;
 	case OPT_AFTER_LENGTH:
-		work->before.length_ns = cli_duration(state, "--after-length", arg);
+		work->chain_length = cli_duration(state, "--after-length", arg);
 		break;
 	case OPT_LAST:
 		work->last_outcome = cli_choice(state, "--last", arg, outcomes);
@@ -130,8 +136,15 @@ static void run(int gpu, const struct workload *work)
 			wait_for(gpu, *slot);
 		if (work->period)
 			sleep_until(began + (s64)i * work->period);
-		if (work->has_before)
-			job.after = push(gpu, work->before);
+		for (unsigned int link = 0; link < work->nr_chain; link++) {
+			struct grtrace_sim_job before = {
+				.ring = work->chain[link],
+				.length_ns = work->chain_length,
+				.after = job.after,
+			};
+
+			job.after = push(gpu, before);
+		}
 		if (i + 1 == work->count) {
 			job.outcome = work->last_outcome;
 			job.length_ns = work->last_length ? (u64)work->last_length : job.length_ns;
@@ -152,7 +165,7 @@ int main(int argc, char **argv)
 		.count = 1,
 		.depth = 1,
 		.job.length_ns = NSEC_PER_MSEC,
-		.before.length_ns = NSEC_PER_MSEC,
+		.chain_length = NSEC_PER_MSEC,
 	};
 	int gpu;
 
