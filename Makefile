@@ -26,11 +26,11 @@ INCLUDES := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DGRTRACE_VERSION='"
 # Records are read in place through several structure types.
 ALL_CFLAGS = $(INCLUDES) $(CPPFLAGS) $(WARNINGS) -fno-strict-aliasing -fPIC \
 	     -fno-semantic-interposition -pthread $(CFLAGS)
-LIBS := -lzstd -lz -ltracefs -ltraceevent
+LIBS := -lzstd -lz -ltracefs -ltraceevent -lncursesw -ltinfo -lm
 
 objects = $(patsubst %.c,$(O)/%.o,$(1))
 LIB_OBJECTS := $(call objects,$(wildcard lib/*.c lib/*/*.c))
-TOOL_OBJECTS := $(call objects,grtrace.c cli.c $(wildcard builtin-*.c))
+TOOL_OBJECTS := $(call objects,$(wildcard *.c))
 UNIT_TESTS := $(patsubst %.c,$(O)/%,$(wildcard tests/unit/test-*.c))
 UNIT_HELPERS := $(call objects,$(filter-out tests/unit/test-%,$(wildcard tests/unit/*.c)))
 PROGRAMS := $(O)/grtrace $(O)/grtrace-sim

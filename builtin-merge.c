@@ -108,16 +108,16 @@ static void remove_on_signal(const char *path)
 	}
 }
 
-static int copy(struct grtrace_reader *reader, const struct merge_args *args, int fd,
-		struct grtrace_error *err)
+static int copy(struct grtrace_reader *reader, const struct merge_args *args,
+		const struct outfile *output, struct grtrace_error *err)
 {
 	const struct grtrace_record *const *records;
 	struct grtrace_writer *writer;
 	int ret;
 
-	if (args->format == GRTRACE_FORMAT_DATA && cli_check_binary_output(fd, err))
+	if (args->format == GRTRACE_FORMAT_DATA && grt_outfile_check_binary(output, err))
 		return -EINVAL;
-	writer = grtrace_writer_open(fd, args->output, args->format, err);
+	writer = grtrace_writer_open(output->fd, args->output, args->format, err);
 	if (!writer)
 		return -ENOMEM;
 
@@ -145,7 +145,7 @@ static int convert(struct grtrace_reader *reader, const struct merge_args *args,
 		remove_on_signal(output.temporary);
 
 	grtrace_reader_on_damage(reader, cli_warn_of_damage, &damage);
-	ret = copy(reader, args, output.fd, err);
+	ret = copy(reader, args, &output, err);
 	cli_sum_up_damage(damage);
 	if (!ret && damage && args->strict)
 		ret = grt_fail(err, EBADMSG,

@@ -3,69 +3,110 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "analysis/expression.h"
 #include "builtin.h"
-#include "capture/recording.h"
+#include "record/recording.h"
 #include "render/plan.h"
 #include "render/text.h"
-#include "util/outfile.h"
+
+#define DEFAULT_KEEP (5 * NSEC_PER_SEC)
 
 enum {
-	OPT_AS_ROOT = 256,
-	OPT_SOURCE,
-	OPT_DRY_RUN,
+	OPT_DRY_RUN = 256,
+	OPT_OVERWRITE,
+	OPT_KEEP,
+	OPT_TRIGGER,
+	OPT_ROTATE,
+	OPT_MAX_FILES,
 };
 
 struct record_args {
-	const char *output;
-	s64 duration;
-	bool as_root;
+	struct file_options file;
 	bool dry_run;
-	char **command;
-	struct grtrace_capture_options capture;
+	bool overwrite;
+	s64 keep;
+	struct expressions triggers;
+	struct live_args live;
 };
 
 static const struct argp_option options[] = {
 	{ "output", 'o', "FILE", 0, "Write to FILE instead of " DEFAULT_FILE },
-	{ "duration", 'd', "TIME", 0, "Stop after TIME, such as 10s" },
-	{ "buffer-size", 'b', "KIB", 0,
-	  "Give each CPU a kernel buffer of this size (default 4096)" },
-	{ "source", OPT_SOURCE, "SOURCE", 0, "auto, module or tracefs" },
 	{ "dry-run", OPT_DRY_RUN, NULL, 0,
 	  "List each GPU, its source and the stages that it gives" },
-	{ "as-root", OPT_AS_ROOT, NULL, 0, "Run COMMAND as root, not as the user who ran sudo" },
+
+	{ NULL, 0, NULL, 0, "Long runs, written as FILE.1, FILE.2 and so on:" },
+	{ "overwrite", OPT_OVERWRITE, NULL, 0,
+	  "Keep events in memory, and write only around a trigger or SIGUSR2" },
+	{ "keep", OPT_KEEP, "TIME", 0, "How much to write from before a trigger (default 5s)" },
+	{ "trigger", OPT_TRIGGER, "EXPR", 0,
+	  "A job that triggers: 't_total>20ms', error, stuck..." },
+	{ "rotate", OPT_ROTATE, "SIZE", 0, "Begin a new file after SIZE, such as 100M" },
+	{ "max-files", OPT_MAX_FILES, "N", 0, "Keep only the newest N files of this run" },
 	{}
 };
 
+static u64 parse_size(const struct argp_state *state, const char *text)
+{
+	static const char units[] = "KMG";
+	struct slice digits = { text, strspn(text, "0123456789") };
+	const char *suffix = text + digits.len,
+		   *unit = *suffix && !suffix[1] ? strchr(units, *suffix & ~0x20) : NULL;
+	u64 size;
+
+	if (!grt_parse_number(digits, &size) || !size || size > UINT32_MAX ||
+	    (*suffix && (!unit || !*unit)))
+		cli_usage(state, "--rotate takes a size such as 500K, 100M or 1G, not '%s'", text);
+	return unit ? size << 10 * (unit - units + 1) : size;
+}
+
+static void check_together(const struct argp_state *state, const struct record_args *args)
+{
+	bool numbered = args->overwrite || args->file.rotate;
+
+	if (!args->overwrite && (args->keep || args->triggers.count))
+		cli_usage(state, "--keep and --trigger go with --overwrite");
+	if (args->overwrite && args->file.rotate)
+		cli_usage(state, "choose one of --overwrite and --rotate");
+	if (args->file.max_files && !numbered)
+		cli_usage(state, "--max-files goes with --overwrite or --rotate");
+	if (numbered && !strcmp(args->file.path, "-"))
+		cli_usage(state,
+			  "--overwrite and --rotate write numbered files; name them with -o");
+}
+
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
-	static const char *const sources[] = { "auto", "module", "tracefs", NULL };
 	struct record_args *args = state->input;
+	struct grtrace_error err;
 
 	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &args->live;
+		break;
 	case 'o':
-		args->output = arg;
-		break;
-	case 'd':
-		args->duration = cli_duration(state, "-d", arg);
-		if (!args->duration)
-			cli_usage(state,
-				  "-d takes a time above 0; leave it out to record until Ctrl-C");
-		break;
-	case 'b':
-		args->capture.buffer_kb = cli_number(state, "--buffer-size", arg, 256 << 10);
-		break;
-	case OPT_SOURCE:
-		args->capture.source = cli_choice(state, "--source", arg, sources);
+		args->file.path = arg;
 		break;
 	case OPT_DRY_RUN:
 		args->dry_run = true;
 		break;
-	case OPT_AS_ROOT:
-		args->as_root = true;
+	case OPT_OVERWRITE:
+		args->overwrite = true;
 		break;
-	case ARGP_KEY_ARG:
-		args->command = &state->argv[state->next - 1];
-		state->next = state->argc;
+	case OPT_KEEP:
+		args->keep = cli_interval(state, "--keep", arg);
+		break;
+	case OPT_TRIGGER:
+		if (grt_expressions_add(&args->triggers, arg, true, &err))
+			cli_usage(state, "%s", err.message);
+		break;
+	case OPT_ROTATE:
+		args->file.rotate = parse_size(state, arg);
+		break;
+	case OPT_MAX_FILES:
+		args->file.max_files = cli_number(state, "--max-files", arg, 1000000);
+		break;
+	case ARGP_KEY_END:
+		check_together(state, args);
 		break;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -75,77 +116,54 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 
 static void print_totals(const struct record_args *args, const struct recording *recording)
 {
-	struct phrase size = grt_phrase_bytes(grtrace_writer_bytes(recording->writer));
-	const char *plural = recording->jobs == 1 ? "" : "s";
+	const struct sink *sink = recording->sink;
+	char where[4200], losses[128] = "no events lost";
 
-	if (recording->lost || recording->unsized_losses)
-		cli_say("recorded %" PRIu64 " job%s to %s (%s); lost %s%" PRIu64 " of %" PRIu64
-			" events, so try a larger --buffer-size",
-			recording->jobs, plural, args->output, size.text,
-			recording->unsized_losses ? "at least " : "", recording->lost,
-			recording->lost + recording->written);
+	if (args->overwrite || args->file.rotate)
+		snprintf(where, sizeof(where), "and wrote %" PRIu64 " file%s", sink->files,
+			 sink->files == 1 ? "" : "s");
 	else
-		cli_say("recorded %" PRIu64 " job%s to %s (%s); no events lost", recording->jobs,
-			plural, args->output, size.text);
+		snprintf(where, sizeof(where), "to %s", args->file.path);
+	if (recording->lost || recording->unsized_losses)
+		snprintf(losses, sizeof(losses),
+			 "lost %s%" PRIu64 " of %" PRIu64 " events, so try a larger --buffer-size",
+			 recording->unsized_losses ? "at least " : "", recording->lost,
+			 recording->lost + recording->written);
+
+	cli_say("%s %" PRIu64 " job%s %s (%s); %s", args->overwrite ? "watched" : "recorded",
+		recording->jobs, recording->jobs == 1 ? "" : "s", where,
+		grt_phrase_bytes(sink->bytes).text, losses);
 	if (!recording->jobs && !recording->lost)
 		cli_say("the GPU was idle, or its driver is not one that grtrace follows; 'grtrace record --dry-run' tells which");
 }
 
-/* An existing recording is moved aside only once the new one is sure to begin. */
-static int begin(const struct record_args *args, struct recording *recording,
-		 struct outfile *output, struct grtrace_error *err)
-{
-	bool to_stdout = !strcmp(args->output, "-") || !strcmp(args->output, "/dev/stdout");
-
-	recording->reader = grtrace_capture_open(&args->capture, err);
-	if (!recording->reader || grt_outfile_open(output, args->output, err) ||
-	    cli_check_binary_output(output->fd, err))
-		return -EIO;
-	/* Not earlier: opening a FIFO may block, and Ctrl-C must end that. */
-	grt_command_init(recording->command);
-	recording->writer = grtrace_writer_open(output->fd, args->output, GRTRACE_FORMAT_DATA, err);
-	if (!recording->writer || grtrace_writer_flush(recording->writer, err) ||
-	    grtrace_capture_start(recording->reader, err))
-		return -EIO;
-	if (args->command &&
-	    grt_command_start(recording->command, args->command, args->as_root, to_stdout, err))
-		return -EIO;
-	return grt_outfile_publish(output, true, err);
-}
-
 static int record(const struct record_args *args)
 {
-	struct outfile output = { .fd = -1 };
+	struct recording recording = { .stdout_taken = !strcmp(args->file.path, "-") ||
+						       !strcmp(args->file.path, "/dev/stdout") };
 	struct grtrace_error err;
-	struct command command = {};
-	struct recording recording = { .command = &command, .duration = args->duration };
 	u64 damage = 0;
 	int ret;
 
-	ret = begin(args, &recording, &output, &err);
-	if (!ret)
-		grtrace_reader_on_damage(recording.reader, cli_warn_of_damage, &damage);
-	if (!ret && !args->command && !args->duration)
-		cli_say("recording; press Ctrl-C to stop");
-	if (!ret)
-		ret = grt_recording_run(&recording, &err);
-	grtrace_reader_close(recording.reader);
-	grt_outfile_close(&output);
+	recording.reader = grtrace_capture_open(&args->live.capture, &err);
+	if (!recording.reader)
+		return cli_fail(&err);
+	grtrace_reader_on_damage(recording.reader, cli_warn_of_damage, &damage);
+	recording.sink = args->overwrite ?
+				 grt_flight_sink_new(&args->file,
+						     args->keep ? args->keep : DEFAULT_KEEP,
+						     &args->triggers, &err) :
+				 grt_file_sink_new(&args->file, &err);
+	if (!recording.sink) {
+		grtrace_reader_close(recording.reader);
+		return cli_fail(&err);
+	}
 
-	/* A failure of ours is no reason to cut the command's own work short. */
-	if (ret)
-		cli_fail(&err);
-	if (recording.timed_out && command.pid)
-		kill(command.pid, SIGTERM);
-	grt_command_wait(&command);
+	ret = cli_run_live(&args->live, &recording, "recording; press Ctrl-C to stop");
 	if (!ret)
 		print_totals(args, &recording);
-	grtrace_writer_close(recording.writer);
-
-	if (ret)
-		return EXIT_FAILURE;
-	return recording.timed_out && command.status == 128 + SIGTERM ? EXIT_SUCCESS :
-									command.status;
+	recording.sink->free(recording.sink);
+	return ret ? EXIT_FAILURE : recording.status;
 }
 
 static int dry_run(const struct record_args *args)
@@ -153,7 +171,7 @@ static int dry_run(const struct record_args *args)
 	struct capture_plan plan;
 	struct grtrace_error err;
 
-	grt_plan_capture(&plan, args->capture.source);
+	grt_plan_capture(&plan, args->live.capture.source);
 	return grt_print_plan(&plan, stdout, &err) ? cli_fail(&err) : EXIT_SUCCESS;
 }
 
@@ -165,8 +183,9 @@ int cmd_record(int argc, char **argv)
 		.args_doc = "[-- COMMAND...]",
 		.doc = "Trace all of the GPU's jobs while COMMAND runs, or until Ctrl-C.\v"
 		       "An existing recording is kept as FILE.old. The exit status is COMMAND's.",
+		.children = cli_live_options,
 	};
-	struct record_args args = { .output = DEFAULT_FILE, .capture.size = sizeof(args.capture) };
+	struct record_args args = { .file = { .path = DEFAULT_FILE, .say = cli_tell } };
 
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &args);
 	return args.dry_run ? dry_run(&args) : record(&args);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* grtrace report */
+#include <langinfo.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "builtin.h"
@@ -16,6 +18,13 @@ enum {
 	OPT_TOPN,
 	OPT_JOBS,
 	OPT_HIST,
+	OPT_BLAME,
+	OPT_EXPLAIN,
+	OPT_FRAMES,
+	OPT_MARKERS,
+	OPT_WAITS,
+	OPT_TIMELINE,
+	OPT_OVERHEAD,
 	OPT_RING,
 	OPT_ENGINE,
 	OPT_PID,
@@ -47,6 +56,15 @@ static const struct argp_option options[] = {
 	{ "per-process", OPT_PER_PROCESS, NULL, 0, "GPU time and percentiles of each process" },
 	{ "hist", OPT_HIST, "KIND", 0,
 	  "A histogram: lat (t_total), size (event payloads) or result (events written and lost)" },
+	{ "blame", OPT_BLAME, "BY", OPTION_ARG_OPTIONAL,
+	  "Delay by victim and culprit; BY is process or cgroup" },
+	{ "explain", OPT_EXPLAIN, "JOB", 0, "The story of a job: its key, worst or slowest" },
+	{ "frames", OPT_FRAMES, NULL, 0,
+	  "Vblanks, and how each process's work falls against them" },
+	{ "markers", OPT_MARKERS, NULL, 0, "The programs' own trace markers, counted" },
+	{ "waits", OPT_WAITS, NULL, 0, "Time that threads spent waiting for fences" },
+	{ "timeline", OPT_TIMELINE, NULL, 0, "A chart of who ran and waited on each ring" },
+	{ "overhead", OPT_OVERHEAD, NULL, 0, "Event rate, losses by reason and rule hits" },
 
 	{ NULL, 0, NULL, 0, "Filters (they change no timing):" },
 	{ "ring", OPT_RING, "RING", 0, "Only this ring, by name or id" },
@@ -97,10 +115,46 @@ static error_t parse_filter(int key, char *arg, struct argp_state *state, struct
 	return 0;
 }
 
+static error_t parse_detail(int key, char *arg, struct argp_state *state,
+			    struct report_options *report)
+{
+	static const char *const parties[] = { "process", "cgroup", NULL };
+
+	switch (key) {
+	case OPT_BLAME:
+		report->details.blame = true;
+		report->details.by_cgroup = arg && cli_choice(state, "--blame", arg, parties);
+		break;
+	case OPT_EXPLAIN:
+		report->details.explain = arg;
+		break;
+	case OPT_FRAMES:
+		report->details.pacing = true;
+		break;
+	case OPT_MARKERS:
+		report->markers = true;
+		break;
+	case OPT_WAITS:
+		report->waits = true;
+		break;
+	case OPT_TIMELINE:
+		report->details.timeline = true;
+		break;
+	case OPT_OVERHEAD:
+		report->overhead = true;
+		break;
+	default:
+		return parse_filter(key, arg, state, &report->filter);
+	}
+	return 0;
+}
+
 static void check_together(const struct argp_state *state, const struct report_options *report)
 {
 	if (report->format == OUTPUT_CSV && grt_report_views(report) > 1)
 		cli_usage(state, "CSV holds one table; ask for one view, or use --format json");
+	if (report->format != OUTPUT_TEXT && report->details.timeline)
+		cli_usage(state, "--timeline is drawn as text only; --jobs gives its times");
 	if (report->filter.until != NA && report->filter.until <= MAX(report->filter.since, 0))
 		cli_usage(
 			state,
@@ -152,7 +206,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		check_together(state, report);
 		break;
 	default:
-		return parse_filter(key, arg, state, &report->filter);
+		return parse_detail(key, arg, state, report);
 	}
 	return 0;
 }
@@ -167,6 +221,17 @@ static char *find_session(void)
 	if (path)
 		cli_say("reading the session begun by 'grtrace start'; for a file, use -i");
 	return path;
+}
+
+static int terminal_width(void)
+{
+	const char *columns = getenv("COLUMNS");
+	struct winsize size;
+	u64 width;
+
+	if (columns && grt_parse_number(slice_of(columns), &width) && width && width <= UINT16_MAX)
+		return (int)width;
+	return !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_col ? size.ws_col : 80;
 }
 
 static void warn(const char *message, void *unused)
@@ -212,6 +277,8 @@ int cmd_report(int argc, char **argv)
 	grt_rules_init(&args.report.rules);
 	argp_parse(&argp, argc, argv, 0, NULL, &args);
 	args.report.colour = isatty(STDOUT_FILENO) && !(no_color && *no_color);
+	args.report.unicode = !strcmp(nl_langinfo(CODESET), "UTF-8");
+	args.report.width = terminal_width();
 	if (args.input)
 		return report(args.input,
 			      strcmp(args.input, "-") != 0 ? args.input : "standard input", &args);

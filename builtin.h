@@ -8,11 +8,15 @@
 #include "util/base.h"
 
 #define EXIT_USAGE 2
+#define EXIT_GATE 3
 #define DEFAULT_FILE "grtrace.data"
 
 /* @argv[0] is "grtrace COMMAND". Each returns the exit status. */
 int cmd_record(int argc, char **argv);
 int cmd_report(int argc, char **argv);
+int cmd_stat(int argc, char **argv);
+int cmd_top(int argc, char **argv);
+int cmd_diff(int argc, char **argv);
 int cmd_merge(int argc, char **argv);
 int cmd_start(int argc, char **argv);
 int cmd_stop(int argc, char **argv);
@@ -21,6 +25,9 @@ int cmd_config(int argc, char **argv);
 
 /* One line on stderr. It may quote a trace, so it is sanitized. */
 PRINTF(1, 2) void cli_say(const char *format, ...);
+
+/* The same as a grtrace_damage_fn. */
+void cli_tell(const char *message, void *unused);
 
 /* Says what went wrong and returns EXIT_FAILURE. */
 int cli_fail(const struct grtrace_error *err);
@@ -34,10 +41,23 @@ PRINTF(2, 3)
 __attribute__((noreturn)) void cli_usage(const struct argp_state *state, const char *format, ...);
 u64 cli_number(const struct argp_state *state, const char *option, const char *text, u64 max);
 s64 cli_duration(const struct argp_state *state, const char *option, const char *text);
+s64 cli_interval(const struct argp_state *state, const char *option, const char *text);
 int cli_choice(const struct argp_state *state, const char *option, const char *text,
 	       const char *const *choices);
 
-/* Fails rather than send binary data to a terminal. */
-int cli_check_binary_output(int fd, struct grtrace_error *err);
+struct live_args {
+	char **command;
+	bool as_root;
+	s64 duration;
+	struct grtrace_capture_options capture;
+};
+
+/* A child parser, whose input is a struct live_args. */
+extern const struct argp_child cli_live_options[];
+
+struct recording;
+
+/* @greeting is said if only Ctrl-C will end it. A failure has been told when this returns. */
+int cli_run_live(const struct live_args *args, struct recording *recording, const char *greeting);
 
 #endif /* GRTRACE_BUILTIN_H */

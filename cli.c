@@ -3,13 +3,13 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "builtin.h"
 #include "render/text.h"
 #include "util/parse.h"
 
 #define MAX_DAMAGE_WARNINGS 10
+#define MIN_INTERVAL (10 * NSEC_PER_MSEC)
 
 PRINTF(2, 0) static void say(const char *speaker, const char *format, va_list args)
 {
@@ -26,6 +26,11 @@ void cli_say(const char *format, ...)
 	va_start(args, format);
 	say("grtrace", format, args);
 	va_end(args);
+}
+
+void cli_tell(const char *message, void *unused)
+{
+	cli_say("%s", message);
 }
 
 int cli_fail(const struct grtrace_error *err)
@@ -93,11 +98,11 @@ int cli_choice(const struct argp_state *state, const char *option, const char *t
 	cli_usage(state, "%s takes %s, not '%s'", option, list, text);
 }
 
-int cli_check_binary_output(int fd, struct grtrace_error *err)
+s64 cli_interval(const struct argp_state *state, const char *option, const char *text)
 {
-	if (!isatty(fd))
-		return 0;
-	return grt_fail(
-		err, EINVAL,
-		"a recording is binary and is not written to a terminal; name a file with -o");
+	s64 ns = cli_duration(state, option, text);
+
+	if (ns < MIN_INTERVAL)
+		cli_usage(state, "%s takes a time of at least 10ms, not '%s'", option, text);
+	return ns;
 }

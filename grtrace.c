@@ -16,6 +16,9 @@ static const struct builtin {
 } builtins[] = {
 	{ "record", cmd_record, "trace the GPU's jobs into " DEFAULT_FILE },
 	{ "report", cmd_report, "say where each job's time went, and why" },
+	{ "stat", cmd_stat, "sum a run up, gate on it, or feed Prometheus" },
+	{ "top", cmd_top, "watch rings, processes and slow jobs live" },
+	{ "diff", cmd_diff, "say which phase moved between two traces" },
 	{ "merge", cmd_merge, "convert between " DEFAULT_FILE " and event text" },
 	{ "start", cmd_start, "begin tracing into the kernel's buffers" },
 	{ "stop", cmd_stop, "end that tracing; report then reads the buffers" },

@@ -21,7 +21,7 @@ static void describe(const void *object, struct grtrace_rec_ring *rec)
 	rec->kind = grtrace_sched_kind_of(rec->driver);
 	rec->stages = GRTRACE_STAGE_BIT(GRTRACE_COMMIT) | GRTRACE_STAGE_BIT(GRTRACE_SUBMIT) |
 		      GRTRACE_STAGE_BIT(GRTRACE_COMPLETE);
-	rec->flags = GRTRACE_RING_DEPENDENCIES;
+	rec->flags = GRTRACE_RING_DEPENDENCIES | grtrace_sched_flags_of(rec->driver);
 }
 
 static struct grtrace_job_id identify(const struct drm_sched_fence *fence, bool new_job)

@@ -15,7 +15,7 @@ const char *grt_features(void)
 	return "sources: module, tracefs\n"
 	       "inputs: grtrace.data (format_version 1), event text, raw events<cpu>,\n"
 	       "  trace.dat (6, 7), tracefs, trace-cmd, atrace and perf script text; gzip, zstd\n"
-	       "outputs: grtrace.data, event text; reports as text, csv, json\n";
+	       "outputs: grtrace.data, event text; reports as text, csv, json; prometheus; ncurses\n";
 }
 
 static const struct file_format *recognise(struct input *input, struct grtrace_error *err)

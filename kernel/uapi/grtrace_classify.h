@@ -48,4 +48,9 @@ static inline __u16 grtrace_sched_kind_of(const char *driver)
 	return GRTRACE_RING_ENGINE;
 }
 
+static inline __u16 grtrace_sched_flags_of(const char *driver)
+{
+	return strcmp(driver, "amdgpu") != 0 ? 0 : GRTRACE_RING_POLLS_LOST_IRQ;
+}
+
 #endif /* _UAPI_GRTRACE_CLASSIFY_H */

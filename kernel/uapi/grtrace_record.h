@@ -68,6 +68,7 @@ enum grtrace_type {
 	GRTRACE_IOCTL_EXIT = 49,
 	GRTRACE_FENCE_WAIT_BEGIN = 50,
 	GRTRACE_FENCE_WAIT_END = 51,
+	GRTRACE_PROCESS = 52,
 };
 
 /* A stage's bit in &grtrace_rec_ring.stages. */
@@ -152,6 +153,7 @@ enum grtrace_ring_flag {
 	GRTRACE_RING_COMMIT_SUBMITS = 1 << 1, /* COMMIT stands for SUBMIT too */
 	GRTRACE_RING_NO_DEVICE = 1 << 2, /* two GPUs' rings of one name may be mixed up */
 	GRTRACE_RING_LAZY_SIGNALS = 1 << 3, /* a job that nobody waits for may never signal */
+	GRTRACE_RING_POLLS_LOST_IRQ = 1 << 4, /* a lost interrupt is made up for after 500 ms */
 };
 
 /* Precedes the first use of @id, and may be repeated. */
@@ -321,6 +323,13 @@ struct grtrace_rec_fence_wait {
 	__u32 seqno;
 	char driver[24];
 	char timeline[32];
+} GRTRACE_PACKED;
+
+/* Precedes the process's first job. It describes the stream, and is no event. */
+struct grtrace_rec_process {
+	struct grtrace_record hdr;
+	__u32 pid;
+	char cgroup[200];
 } GRTRACE_PACKED;
 
 struct grtrace_rec_ioctl {

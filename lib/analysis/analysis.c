@@ -17,6 +17,7 @@ struct grtrace_analysis *grtrace_analysis_new(grtrace_job_fn *fn, void *data,
 	analysis->data = data;
 	analysis->facts.first_ts = NA;
 	analysis->loss_closed = NA;
+	analysis->window = REORDER_WINDOW;
 	analysis->span_budget = MAX_SPANS;
 	analysis->job_pool.object_size = sizeof(struct open_job);
 	analysis->note_pool.object_size = sizeof(struct note);
@@ -83,7 +84,7 @@ static void take_record(struct grtrace_analysis *analysis, const struct grtrace_
 	else if (type &&
 		 (rec->type == GRTRACE_FENCE_WAIT_BEGIN || rec->type == GRTRACE_FENCE_WAIT_END))
 		fence_wait_take(analysis, (const void *)rec);
-	progress_advance(analysis, analysis->segment.end - REORDER_WINDOW);
+	analysis_catch_up(analysis);
 }
 
 int grtrace_analysis_feed(struct grtrace_analysis *analysis,

@@ -9,8 +9,6 @@
 #define PATTERN_PERCENT 10
 #define STALL (100 * NSEC_PER_MSEC)
 
-#define GPU_BOUND_PERCENT 90
-
 static void add(struct findings *findings, struct finding finding)
 {
 	if (findings->count < MAX_FINDINGS)
@@ -131,11 +129,20 @@ static bool has_timings(const struct groups *rings)
 	return false;
 }
 
-/* An upper bound on its busy time does not show that a ring is the limit. */
+/*
+ * An upper bound on its busy time does not show that a ring is the limit. The
+ * idle time while a program starts and exits does not count, unless it is most
+ * of the trace.
+ */
 static bool is_saturated(const struct summary *summary, const struct group *ring)
 {
-	return !(ring->qualities & BIT(GRTRACE_QUALITY_BOUND)) && summary->span &&
-	       (double)ring->busy * 100 >= (double)summary->span * GPU_BOUND_PERCENT;
+	double span = (double)summary->span;
+	double active = (double)ring->last_leaving - (double)ring->first_arrival;
+
+	if (!ring->incomplete && active < span && active >= span / 2)
+		span = active;
+	return !(ring->qualities & BIT(GRTRACE_QUALITY_BOUND)) && span > 0 &&
+	       (double)ring->busy * 100 >= span * GPU_BOUND_PERCENT;
 }
 
 void find_findings(const struct summary *summary, struct findings *findings)

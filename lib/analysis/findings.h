@@ -8,6 +8,7 @@
 
 #include "analysis/summary.h"
 
+#define GPU_BOUND_PERCENT 90
 #define MAX_FINDINGS 5
 
 enum finding_kind {

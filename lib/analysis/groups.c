@@ -67,8 +67,11 @@ static int fold(struct group *to, const struct group *from)
 	to->host_untraced += from->host_untraced;
 	for (int i = 0; i < LABELS; i++)
 		to->labels[i] += from->labels[i];
-	for (int i = 0; i < TIMINGS; i++)
+	for (int i = 0; i < TIMINGS; i++) {
 		to->sum[i] += from->sum[i];
+		to->summed[i] += from->summed[i];
+		to->max[i] = MAX(to->max[i], from->max[i]);
+	}
 	for (int i = 0; i < MAIN_TIMINGS; i++) {
 		if (histogram_merge(&to->percentiles[i], &from->percentiles[i]))
 			return -ENOMEM;
@@ -168,6 +171,9 @@ static int add_timings(const struct groups *groups, struct group *group,
 {
 	int ret = 0;
 
+	if (!group->last_leaving || job->arrived < group->first_arrival)
+		group->first_arrival = job->arrived;
+	group->last_leaving = MAX(group->last_leaving, job->left);
 	group->qualities |= BIT(job->quality);
 	for (int i = 0; i < TIMINGS; i++) {
 		if (job->timing[i] == NA)
@@ -175,6 +181,7 @@ static int add_timings(const struct groups *groups, struct group *group,
 		group->known |= BIT(i);
 		group->estimates |= job->estimates & BIT(i);
 		group->sum[i] += job->timing[i];
+		group->summed[i]++;
 		group->max[i] = MAX(group->max[i], job->timing[i]);
 		if (groups->with_percentiles && i < MAIN_TIMINGS)
 			ret |= histogram_add(&group->percentiles[i], job->timing[i]);

@@ -39,6 +39,8 @@ struct group {
 	u64 labels[LABELS];
 	u64 busy;
 	u64 present; /* the time that its jobs spent between arrival and leaving */
+	s64 first_arrival;
+	s64 last_leaving;
 	u32 peak_depth;
 	bool busy_known;
 	bool busy_estimated;
@@ -48,6 +50,7 @@ struct group {
 	u32 known; /* a bit for each timing that some job had */
 	u32 estimates;
 	u64 sum[TIMINGS];
+	u64 summed[TIMINGS]; /* how many jobs had each */
 	s64 max[TIMINGS];
 	u64 host_untraced; /* the part of wait_host that may be an unseen dependency */
 	struct histogram percentiles[MAIN_TIMINGS];

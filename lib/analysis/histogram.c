@@ -136,9 +136,8 @@ static s64 value_with(const struct histogram *histogram, u64 above)
 	return histogram->min;
 }
 
-s64 histogram_percentile(const struct histogram *histogram, unsigned int percent)
+s64 histogram_at_rank(const struct histogram *histogram, u64 rank)
 {
-	u64 rank = MAX((histogram->count * percent + 99) / 100, 1);
 	s64 value;
 
 	if (!histogram->count)
@@ -149,6 +148,26 @@ s64 histogram_percentile(const struct histogram *histogram, unsigned int percent
 		return histogram->exact[rank - 1];
 	value = value_with(histogram, histogram->count - rank);
 	return MIN(MAX(value, histogram->min), histogram->max);
+}
+
+s64 histogram_percentile(const struct histogram *histogram, unsigned int percent)
+{
+	return histogram_at_rank(histogram, MAX((histogram->count * percent + 99) / 100, 1));
+}
+
+u64 histogram_count_from(const struct histogram *histogram, s64 value)
+{
+	u64 below = 0, limit = histogram->count;
+
+	while (below < limit) {
+		u64 middle = below + (limit - below) / 2;
+
+		if (histogram_at_rank(histogram, middle + 1) < value)
+			below = middle + 1;
+		else
+			limit = middle;
+	}
+	return histogram->count - below;
 }
 
 void histogram_destroy(struct histogram *histogram)

@@ -26,6 +26,12 @@ int histogram_merge(struct histogram *to, const struct histogram *from);
 
 /* By nearest rank; NA if there are no values. */
 s64 histogram_percentile(const struct histogram *histogram, unsigned int percent);
+
+/* The @rank-th smallest value, from 1. */
+s64 histogram_at_rank(const struct histogram *histogram, u64 rank);
+
+/* How many values are at least @value. */
+u64 histogram_count_from(const struct histogram *histogram, s64 value);
 void histogram_destroy(struct histogram *histogram);
 
 #endif /* GRTRACE_ANALYSIS_HISTOGRAM_H */

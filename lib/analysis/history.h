@@ -6,11 +6,10 @@
 #ifndef GRTRACE_ANALYSIS_HISTORY_H
 #define GRTRACE_ANALYSIS_HISTORY_H
 
+#include "analysis/model.h"
 #include "util/hash.h"
 
 #define HISTORY_JOBS 65536
-
-struct ring;
 
 struct past_job {
 	const struct ring *ring; /* NULL for a fence that is no job's */
@@ -21,6 +20,7 @@ struct past_job {
 	u32 segment;
 	u32 older; /* how far back the previous entry with this hash is; 0 for none */
 	bool signalled;
+	struct owner owner;
 };
 
 /* Entries are overwritten in turn and never unlinked: a link that old is dead. */

@@ -69,10 +69,20 @@ u64 owner_key(const struct owner *owner);
 /* Another process's part in a job's wait_other. */
 struct culprit {
 	const struct owner *owner;
+	const struct timeline *busy;
 	s64 delay;
 };
 
 #define MAX_CULPRITS 8
+#define MAX_JOB_CULPRITS 64
+
+/* The dependency that signalled last. All zeroes if it has no name. */
+struct blocker {
+	const struct ring *ring; /* NULL if the fence is no job's */
+	u32 ctx;
+	u32 seqno;
+	struct owner owner;
+};
 
 /* A job that has left the analysis. Pointers other than @ring last for the callback. */
 struct grtrace_job {
@@ -96,6 +106,9 @@ struct grtrace_job {
 	s64 left; /* its last, or when it was given up */
 	s64 busy; /* the ring's time that was its own; no two jobs share an instant */
 	u32 depth; /* jobs on its ring as it arrived, itself included */
+
+	s64 unblocked; /* when its wait_dep ended; NA if its waits are */
+	struct blocker blocker;
 
 	s64 usual_exec; /* for exec-tail: the P90 that it was held against */
 	u32 sync_spans;
@@ -133,12 +146,6 @@ static inline void job_copy(struct grtrace_job *to, const struct grtrace_job *fr
 	to->culprits = NULL;
 }
 
-/* For sums, where an unknown counts as nothing. */
-static inline s64 or_zero(s64 value)
-{
-	return value == NA ? 0 : value;
-}
-
 struct fence_wait {
 	struct owner owner;
 	s64 began;
@@ -157,6 +164,7 @@ struct trace_facts {
 	u64 by_type[KNOWN_TYPES];
 	u64 by_size[SIZE_BUCKETS]; /* payloads of 0 bytes, of 1, of 2 to 3, of 4 to 7... */
 	u64 written; /* events, not counting records about the stream */
+	u64 bytes; /* of those */
 	u64 lost_by_reason[GRTRACE_LOSS_SUSPEND];
 	u64 suspends;
 	s64 first_ts; /* NA before the first record */
@@ -177,6 +185,29 @@ const struct trace_facts *analysis_facts(const struct grtrace_analysis *analysis
 /* @fn hears of each segment's extent after its last job, with the job callback's data. */
 void analysis_on_segment(struct grtrace_analysis *analysis,
 			 void (*fn)(s64 begin, s64 end, void *data));
+
+/* The same for each @period of trace time, with every job that finished in it told already. */
+void analysis_on_tick(struct grtrace_analysis *analysis, s64 period,
+		      void (*fn)(s64 begin, s64 end, void *data));
+
+/* For live use: how long events are held back, and that none is coming from before @now. */
+void analysis_set_window(struct grtrace_analysis *analysis, s64 window);
+void analysis_pass_time(struct grtrace_analysis *analysis, s64 now);
+
+/* A ring as it stands at a tick. */
+struct ring_now {
+	const struct ring *ring;
+	u64 busy; /* since the segment began */
+	u32 depth;
+	s64 running_for; /* NA if it is not known to execute a job */
+	bool stuck;
+	u32 ctx; /* these are that job's */
+	u32 seqno;
+	struct owner owner;
+};
+
+void analysis_visit_rings(struct grtrace_analysis *analysis, s64 now,
+			  void (*fn)(const struct ring_now *ring, void *data));
 
 struct rules;
 void analysis_use_rules(struct grtrace_analysis *analysis, const struct rules *rules);

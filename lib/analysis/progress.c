@@ -430,8 +430,12 @@ void progress_advance(struct grtrace_analysis *analysis, s64 until)
 	while (reorder_pop(reorder,
 			   reorder_size(reorder) > REORDER_CAPACITY - STEPS_PER_RECORD ? INT64_MAX :
 											 until,
-			   &step))
+			   &step)) {
+		/* A step that is forced out early must not overtake a tick. */
+		if (unlikely(analysis->on_tick && step.time >= until))
+			ticks_before(analysis, step.time);
 		take_step(analysis, &step);
+	}
 }
 
 /* Gives up an old job, as too many are open. */
@@ -484,12 +488,11 @@ static s64 executing_since(const struct open_job *job, const struct open_job *he
 
 static const struct open_job *first_victim(struct ring_state *ring, const struct open_job *job)
 {
-	const struct open_job *victim = list_entry(&ring->submitted, job->submitted_link.next,
-						   struct open_job, submitted_link);
+	const struct list *next = job->submitted_link.next;
 
-	if (job->submitted && victim)
-		return victim;
-	return list_entry(&ring->open, job->open_link.next, struct open_job, open_link);
+	if (next != &job->submitted_link && next != &ring->submitted)
+		return container_of(next, struct open_job, submitted_link);
+	return container_of(job->open_link.next, struct open_job, open_link);
 }
 
 static void empty_ring(struct grtrace_analysis *analysis, struct ring_state *ring, s64 end)
@@ -507,9 +510,10 @@ static void empty_ring(struct grtrace_analysis *analysis, struct ring_state *rin
 
 		job = container_of(ring->open.next, struct open_job, open_link);
 		unfinished.since = executing_since(job, head);
-		if (ring->ring.kind != GRTRACE_RING_UNORDERED && unfinished.since != NA) {
+		if (ring->ring.kind != GRTRACE_RING_UNORDERED && unfinished.since != NA &&
+		    !job->ended && job->open_link.next != &ring->open) {
 			unfinished.first_victim = first_victim(ring, job);
-			unfinished.victims = unfinished.first_victim ? ring->depth - 1 : 0;
+			unfinished.victims = ring->depth - 1;
 		}
 		release(analysis, job, false, unfinished.since != NA ? &unfinished : NULL);
 	}
@@ -527,4 +531,28 @@ void progress_end_segment(struct grtrace_analysis *analysis, s64 end)
 	analysis->clock = 0;
 	analysis->losses_open = 0;
 	analysis->loss_closed = NA;
+}
+
+void analysis_visit_rings(struct grtrace_analysis *analysis, s64 now,
+			  void (*fn)(const struct ring_now *ring, void *data))
+{
+	struct ring_state *ring;
+
+	list_for_each_entry(ring, &analysis->used_rings, used_link) {
+		struct ring_now state = { &ring->ring, ring->busy.total, ring->depth, NA };
+		const struct open_job *job = occupant(ring, ring->ring.expected & BIT(STAGE_START) ?
+								    NULL :
+								    first_submitted(ring));
+		s64 since = job && !job_spans_loss(analysis, job) ? executing_since(job, job) : NA;
+
+		if (since != NA && since <= now) {
+			state.busy += MAX(now - MAX(since, ring->settled), 0);
+			state.running_for = now - since;
+			state.stuck = state.running_for > analysis->rules.stuck_after;
+			state.ctx = job->ctx;
+			state.seqno = job->seqno;
+			state.owner = job->owner;
+		}
+		fn(&state, analysis->data);
+	}
 }

@@ -109,6 +109,7 @@ static void forget(struct grtrace_analysis *analysis, struct open_job *open,
 			    .generation = job->generation,
 			    .segment = analysis->facts.count[GRTRACE_COUNT_SEGMENTS],
 			    .signalled = open->ended,
+			    .owner = job->owner,
 		    });
 	for (struct note *note = open->notes; note; note = next) {
 		next = note->next;
@@ -123,7 +124,7 @@ static void forget(struct grtrace_analysis *analysis, struct open_job *open,
 void retire_job(struct grtrace_analysis *analysis, struct open_job *open, bool given_up,
 		const struct unfinished *unfinished)
 {
-	struct culprit culprits[MAX_CULPRITS];
+	struct culprit culprits[MAX_JOB_CULPRITS];
 	struct grtrace_job job = {
 		.ring = &open->ring->ring,
 		.ctx = open->ctx,
@@ -135,6 +136,7 @@ void retire_job(struct grtrace_analysis *analysis, struct open_job *open, bool g
 		.arrived = open->arrived,
 		.busy = open->busy,
 		.depth = open->depth,
+		.unblocked = NA,
 		.usual_exec = NA,
 		.sync_spans = open->sync_spans,
 		.preemptions = open->preemptions,

@@ -124,6 +124,8 @@ void stream_end_segment(struct grtrace_analysis *analysis)
 	if (!segment->open)
 		return;
 
+	if (analysis->on_tick)
+		ticks_end_segment(analysis);
 	progress_advance(analysis, INT64_MAX);
 	if (segment->losses_open)
 		analysis->facts.count[GRTRACE_COUNT_UNSIZED_LOSSES]++;
@@ -166,6 +168,7 @@ static void count_event(struct trace_facts *facts, const struct grtrace_record *
 	u32 payload = rec->size - sizeof(*rec);
 
 	facts->written++;
+	facts->bytes += rec->size;
 	facts->by_size[payload ? 32 - __builtin_clz(payload) : 0]++;
 }
 
@@ -203,6 +206,7 @@ void stream_take(struct grtrace_analysis *analysis, const struct grtrace_record 
 		break;
 	case GRTRACE_STREAM_END:
 	case GRTRACE_CLOCK_PAIR:
+	case GRTRACE_PROCESS:
 		break;
 	default:
 		count_event(facts, rec);

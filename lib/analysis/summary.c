@@ -53,12 +53,12 @@ static s64 asked_begin(const struct summary *summary)
 	return since == NA ? 0 : summary->facts->first_ts + since;
 }
 
-static s64 range_begin(const struct summary *summary)
+s64 summary_begin(const struct summary *summary)
 {
 	return MAX(asked_begin(summary), summary->facts->covered_from);
 }
 
-static s64 range_end(const struct summary *summary)
+s64 summary_end(const struct summary *summary)
 {
 	s64 until = summary->options.filter.until;
 
@@ -68,7 +68,7 @@ static s64 range_end(const struct summary *summary)
 /* How much of an interval is within the time range. */
 static s64 within_range(const struct summary *summary, s64 begin, s64 end)
 {
-	s64 overlap = MIN(end, range_end(summary)) - MAX(begin, range_begin(summary));
+	s64 overlap = MIN(end, summary_end(summary)) - MAX(begin, summary_begin(summary));
 
 	return MAX(overlap, 0);
 }
@@ -78,7 +78,7 @@ void summary_add_segment(struct summary *summary, s64 begin, s64 end)
 	summary->span += within_range(summary, begin, end);
 }
 
-static bool matches(const struct summary *summary, const struct grtrace_job *job)
+bool summary_matches(const struct summary *summary, const struct grtrace_job *job)
 {
 	const struct job_filter *filter = &summary->options.filter;
 
@@ -96,8 +96,8 @@ static struct job_share share_of(const struct summary *summary, const struct grt
 	s64 end = job->time[STAGE_END] != NA ? job->time[STAGE_END] : job->left;
 
 	return (struct job_share){
-		.counted = job->arrived >= range_begin(summary) &&
-			   job->arrived < range_end(summary),
+		.counted = job->arrived >= summary_begin(summary) &&
+			   job->arrived < summary_end(summary),
 		.busy = within_range(summary, end - job->busy, end),
 		.present = within_range(summary, job->arrived, job->left),
 	};
@@ -186,11 +186,11 @@ bool summary_add(struct summary *summary, const struct grtrace_job *job)
 	struct job_share share;
 	bool skipped;
 
-	if (!matches(summary, job))
+	if (!summary_matches(summary, job))
 		return false;
 	share = share_of(summary, job);
 	skipped = !share.counted && job->arrived >= asked_begin(summary) &&
-		  job->arrived < range_end(summary);
+		  job->arrived < summary_end(summary);
 	summary->skipped += skipped;
 	/* One from before the coverage may only seem to last, for want of its end. */
 	if (!share.counted && (!share.present || (skipped && job->time[STAGE_END] == NA)))
@@ -211,6 +211,22 @@ bool summary_add(struct summary *summary, const struct grtrace_job *job)
 		keep_if_slow(summary, job);
 	}
 	return true;
+}
+
+const char *summary_doubt(const struct summary *summary)
+{
+	const u64 *count = summary->facts->count;
+
+	if (!summary->jobs)
+		return "no GPU job was seen";
+	if (count[GRTRACE_COUNT_LOST_EVENTS] || count[GRTRACE_COUNT_UNSIZED_LOSSES] ||
+	    count[GRTRACE_COUNT_MISSING_EVENTS])
+		return "events were lost";
+	if (count[GRTRACE_COUNT_OVERWRITTEN_EVENTS] || summary->skipped)
+		return "the trace's start was lost to an overwritten buffer";
+	if (count[GRTRACE_COUNT_UNTRACKED_EVENTS] || count[GRTRACE_COUNT_EVICTED_JOBS])
+		return "there were too many rings or open jobs to follow";
+	return NULL;
 }
 
 void summary_finish(struct summary *summary)

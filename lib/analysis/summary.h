@@ -54,6 +54,14 @@ bool summary_add(struct summary *summary, const struct grtrace_job *job);
 void summary_add_segment(struct summary *summary, s64 begin, s64 end);
 void summary_finish(struct summary *summary);
 
+/* Why no gate may pass on it, or NULL. */
+const char *summary_doubt(const struct summary *summary);
+
+/* The time range that is reported, and the rest of the filter. */
+s64 summary_begin(const struct summary *summary);
+s64 summary_end(const struct summary *summary);
+bool summary_matches(const struct summary *summary, const struct grtrace_job *job);
+
 /* The lower bound of a latency bucket, in ns. */
 s64 latency_bound(unsigned int bucket);
 

@@ -166,7 +166,11 @@ struct segment {
 struct grtrace_analysis {
 	grtrace_job_fn *on_job;
 	void (*on_segment)(s64 begin, s64 end, void *data);
+	void (*on_tick)(s64 begin, s64 end, void *data);
 	void *data;
+	s64 tick_period;
+	s64 last_tick; /* 0 at the start of a segment */
+	s64 window;
 	struct rules rules;
 	struct trace_facts facts;
 	bool out_of_memory;
@@ -236,6 +240,19 @@ struct unfinished {
 /* @given_up: no more is expected of it. The job must be on no list by now. */
 void retire_job(struct grtrace_analysis *analysis, struct open_job *job, bool given_up,
 		const struct unfinished *unfinished);
+
+/* ticks.c */
+void ticks_advance(struct grtrace_analysis *analysis, s64 until);
+void ticks_before(struct grtrace_analysis *analysis, s64 time);
+void ticks_end_segment(struct grtrace_analysis *analysis);
+
+/* Takes the steps that have left the window. */
+static inline void analysis_catch_up(struct grtrace_analysis *analysis)
+{
+	if (analysis->on_tick)
+		ticks_advance(analysis, analysis->segment.end - analysis->window);
+	progress_advance(analysis, analysis->segment.end - analysis->window);
+}
 
 /* fence_waits.c */
 void fence_wait_take(struct grtrace_analysis *analysis, const struct grtrace_rec_fence_wait *rec);

@@ -11,7 +11,7 @@
 
 /* When @note's fence signalled, by @latest; 0 if that does not count; NA if unseen. */
 static s64 find_signal(const struct grtrace_analysis *analysis, const struct open_job *open,
-		       const struct note *note, s64 latest)
+		       const struct note *note, s64 latest, const struct past_job **signaller)
 {
 	struct history_walk walk = history_walk(&analysis->history, note->ctx, note->seqno);
 	const struct past_job *past;
@@ -19,13 +19,14 @@ static s64 find_signal(const struct grtrace_analysis *analysis, const struct ope
 
 	while ((past = history_next(&analysis->history, &walk))) {
 		if (past->segment != analysis->facts.count[GRTRACE_COUNT_SEGMENTS])
-			break;
+			return found;
 		if (past->ring == &open->ring->ring || (past->signalled && past->time > latest))
 			found = 0;
 		else if (past->signalled)
-			return past->time;
+			break;
 	}
-	return found;
+	*signaller = past;
+	return past ? past->time : found;
 }
 
 /* The last signal, up to @latest, of a fence that the job depends on. */
@@ -35,9 +36,13 @@ static s64 find_unblocked(const struct grtrace_analysis *analysis, const struct 
 	s64 unblocked = MAX(job->time[STAGE_COMMIT], MIN(open->ready, latest));
 
 	for (const struct note *note = open->notes; note; note = note->next) {
-		s64 signal = note->is_span ? 0 : find_signal(analysis, open, note, latest);
+		const struct past_job *past = NULL;
+		s64 signal = note->is_span ? 0 : find_signal(analysis, open, note, latest, &past);
 
 		job->wait_untraced |= signal == NA;
+		if (past && signal > unblocked)
+			job->blocker = (struct blocker){ past->ring, past->ctx, past->seqno,
+							 past->owner };
 		unblocked = MAX(unblocked, signal);
 	}
 	return unblocked;
@@ -65,14 +70,14 @@ static void find_culprits(const struct open_job *open, struct grtrace_job *job, 
 	list_for_each_entry(tenant, &open->ring->tenants, link) {
 		s64 delay;
 
-		if (left <= 0 || looked++ > MAX_CULPRITS || job->culprit_count == MAX_CULPRITS)
+		if (left <= 0 || looked++ == MAX_JOB_CULPRITS)
 			return;
 		if (tenant == open->context->tenant || from < tenant->busy.horizon)
 			continue;
 		delay = timeline_busy(&tenant->busy, from, to);
 		if (delay)
-			job->culprits[job->culprit_count++] = (struct culprit){ &tenant->owner,
-										delay };
+			job->culprits[job->culprit_count++] =
+				(struct culprit){ &tenant->owner, &tenant->busy, delay };
 		left -= delay;
 	}
 }
@@ -137,5 +142,6 @@ void find_waits(struct grtrace_analysis *analysis, const struct open_job *open,
 		job->timing[GRTRACE_WAIT_DEP] = unblocked - commit;
 		job->timing[GRTRACE_T_GPU_WAIT] = gpu_wait(open, commit, unblocked);
 	}
+	job->unblocked = unblocked;
 	split_wait(open, job, tenant, unblocked);
 }

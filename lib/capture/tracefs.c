@@ -4,16 +4,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "capture/capture.h"
 #include "capture/drain.h"
 #include "capture/instance.h"
-
-/* The inode of the first pid namespace, whose ids the events carry. */
-#define INITIAL_PID_NAMESPACE 0xeffffffcU
 
 struct live_cpu {
 	struct cpu_stream stream;
@@ -62,9 +58,7 @@ static void look_up_task(u32 tid, struct task *task)
 /* In a container /proc has other ids, which would name the wrong tasks. */
 static void use_proc(struct translator *tr)
 {
-	struct stat st;
-
-	if (stat("/proc/self/ns/pid", &st) || st.st_ino != INITIAL_PID_NAMESPACE)
+	if (!grt_has_initial_pids())
 		return;
 	tr->look_up_task = look_up_task;
 	task_get(tr, gettid())->in_command = true;

@@ -42,6 +42,7 @@ struct sched_ring sched_ring(struct translator *tr, struct slice device, struct 
 	}
 	spec.driver = known->gpu ? known->gpu->name : "drm_sched";
 	spec.kind = known->kind;
+	spec.flags = grtrace_sched_flags_of(spec.driver);
 	if (tr->traced & TRACED_DEPENDENCIES)
 		spec.flags |= GRTRACE_RING_DEPENDENCIES;
 	if (!device.len && spec.kind != GRTRACE_RING_QUEUE)

@@ -98,22 +98,6 @@ static int find_block(struct data_reader *data, struct block_header *header,
 	return 0;
 }
 
-/* A repeated name takes the present time and no number: it is no new event. */
-static void restamp(const struct grtrace_record *repeat, u64 ts)
-{
-	struct grtrace_record *rec = (struct grtrace_record *)repeat;
-
-	if (rec->type == GRTRACE_STREAM_INFO && record_type_of(rec)) {
-		struct grtrace_rec_stream_info *info = (void *)rec;
-
-		if (info->start_time)
-			info->start_time += ts - rec->ts;
-	}
-	rec->ts = ts;
-	rec->gseq = 0;
-	rec->cseq = 0;
-}
-
 static const struct grtrace_record *make_loss(struct data_reader *data, u64 count, u64 ts)
 {
 	data->loss = (struct grtrace_rec_loss){
@@ -141,7 +125,7 @@ static int deliver(struct data_reader *data, const struct block_header *header,
 			      input->name, MIN(data->damaged_at, here), lost);
 	data->needs_names |= lost > 0;
 	while (data->needs_names && first > data->records + 1)
-		restamp(*--first, ts);
+		record_restamp((struct grtrace_record *)*--first, ts);
 	if (lost)
 		*--first = make_loss(data, lost, ts);
 

@@ -11,7 +11,7 @@ const char *const clock_names[] = {
 const char *const error_names[] = { "failed", "timeout", "reset", "fault", NULL };
 static const char *const ring_kinds[] = { "unknown", "engine", "queue", "unordered", NULL };
 static const char *const ring_flags[] = { "dependencies", "commit_submits", "no_device",
-					  "lazy_signals", NULL };
+					  "lazy_signals", "polls_lost_irq", NULL };
 static const char *const stages[] = { "commit", "submit", "start", "end", "irq", "complete", NULL };
 static const char *const job_flags[] = { "command", "kernel", "no_tgid", "none", "estimate", NULL };
 static const char *const loss_reasons[] = { "buffer",  "table",	      "damage",
@@ -176,6 +176,12 @@ static const struct field fence_wait_fields[] = {
 	{}
 };
 
+static const struct field process_fields[] = {
+	MUST("pid", process, pid, DECIMAL),
+	MAY("cgroup", process, cgroup, STRING),
+	{}
+};
+
 static const struct field ioctl_fields[] = {
 	TASK_FIELDS(ioctl),
 	MUST("cmd", ioctl, cmd, HEX),
@@ -216,10 +222,24 @@ const struct record_type record_types[KNOWN_TYPES] = {
 	TYPE(GONE, job, .on_ring = true),
 	TYPE(FENCE_WAIT_BEGIN, fence_wait, .cpu_side = true),
 	TYPE(FENCE_WAIT_END, fence_wait, .cpu_side = true),
+	TYPE(PROCESS, process, .cpu_side = true),
 	TYPE(IOCTL_ENTER, ioctl, .cpu_side = true),
 	TYPE(IOCTL_EXIT, ioctl, .cpu_side = true),
 };
 /* clang-format on */
+
+void record_restamp(struct grtrace_record *rec, u64 ts)
+{
+	if (rec->type == GRTRACE_STREAM_INFO && record_type_of(rec)) {
+		struct grtrace_rec_stream_info *info = (void *)rec;
+
+		if (info->start_time)
+			info->start_time += ts - rec->ts;
+	}
+	rec->ts = ts;
+	rec->gseq = 0;
+	rec->cseq = 0;
+}
 
 const char *enum_name(const char *const *names, u64 value)
 {

@@ -75,6 +75,9 @@ static inline bool record_size_is_valid(size_t size)
 #define RECORD_HEADER(rec_type, rec, time) { .type = (rec_type), .size = sizeof(rec), .ts = (time) }
 /* clang-format on */
 
+/* A repeated name takes the present time and no number: it is no new event. */
+void record_restamp(struct grtrace_record *rec, u64 ts);
+
 /* The name of @value, or NULL. */
 const char *enum_name(const char *const *names, u64 value);
 

@@ -9,13 +9,16 @@ struct report {
 	struct report_options options;
 	bool is_default;
 	struct summary *summary;
+	struct details *details;
 	struct canvas canvas;
 };
 
 unsigned int grt_report_views(const struct report_options *options)
 {
 	return options->jobs + __builtin_popcount(options->groupings) + !!options->histogram +
-	       !!options->slowest;
+	       !!options->slowest + options->details.blame + !!options->details.explain +
+	       options->details.pacing + options->details.timeline + options->markers +
+	       options->waits + options->overhead;
 }
 
 /* The list of jobs is the one view that is printed as the trace is read. */
@@ -23,8 +26,10 @@ static void take_job(const struct grtrace_job *job, void *data)
 {
 	struct report *report = data;
 	struct table *table = &report->canvas.table;
+	bool listed = summary_add(report->summary, job);
 
-	if (!summary_add(report->summary, job) || !report->options.jobs)
+	details_add_job(report->details, job, listed);
+	if (!listed || !report->options.jobs)
 		return;
 	if (!table->name)
 		table_begin(table, "jobs", 0);
@@ -55,11 +60,28 @@ static void choose_views(struct report *report)
 
 static int check_output(const struct report *report, struct grtrace_error *err)
 {
-	if (report->summary->out_of_memory || report->canvas.table.out_of_memory)
+	if (report->summary->out_of_memory || report->details->out_of_memory ||
+	    report->canvas.table.out_of_memory)
 		return fail_no_memory(err);
 	if (ferror(report->canvas.table.out))
 		return grt_fail(err, EIO, "cannot write the report: %s", strerror(errno));
 	return 0;
+}
+
+/* The details need their records in step with the jobs, but most records are not theirs. */
+static int feed(struct report *report, struct grtrace_analysis *analysis,
+		const struct grtrace_record *const *records, int count, struct grtrace_error *err)
+{
+	int fed = 0, ret = 0;
+
+	for (int i = 0; i < count && !ret; i++) {
+		if (likely(records[i]->type < GRTRACE_VBLANK))
+			continue;
+		ret = grtrace_analysis_feed(analysis, records + fed, i + 1 - fed, err);
+		details_add_record(report->details, records[i]);
+		fed = i + 1;
+	}
+	return ret ? ret : grtrace_analysis_feed(analysis, records + fed, count - fed, err);
 }
 
 static int analyse(struct report *report, struct grtrace_reader *reader,
@@ -69,7 +91,7 @@ static int analyse(struct report *report, struct grtrace_reader *reader,
 	int ret;
 
 	while ((ret = grtrace_reader_next(reader, &records, err)) > 0) {
-		ret = grtrace_analysis_feed(analysis, records, ret, err);
+		ret = feed(report, analysis, records, ret, err);
 		if (!ret)
 			ret = check_output(report, err);
 		if (ret)
@@ -91,12 +113,29 @@ static void print_views(struct report *report)
 		if (options->groupings & BIT(i))
 			view_groups(canvas, i);
 	}
+	if (report->is_default && report->details->frames.crtc_count)
+		view_displays(canvas);
 	if (options->histogram)
 		view_histogram(canvas, options->histogram);
 	if (options->slowest)
 		view_slowest(canvas);
 	if (report->is_default)
 		view_labels(canvas);
+	if (options->details.blame)
+		view_blame(canvas);
+	if (options->details.pacing)
+		view_frames(canvas);
+	if (options->markers)
+		view_markers(canvas);
+	if (options->waits || (options->details.pacing && canvas->format != OUTPUT_CSV &&
+			       canvas->details->waits.count))
+		view_waits(canvas);
+	if (options->details.timeline)
+		view_timeline(canvas);
+	if (options->overhead)
+		view_overhead(canvas);
+	if (options->details.explain)
+		view_explain(canvas);
 }
 
 static int conclude(struct report *report, struct grtrace_error *err)
@@ -108,6 +147,7 @@ static int conclude(struct report *report, struct grtrace_error *err)
 	if (report->canvas.table.name)
 		table_end(&report->canvas.table);
 	summary_finish(summary);
+	details_finish(report->details);
 	if (options->warn &&
 	    (options->format != OUTPUT_TEXT || !(summary->jobs + summary->skipped)))
 		explain_gaps(summary, options->warn, options->warn_data);
@@ -119,6 +159,13 @@ static int conclude(struct report *report, struct grtrace_error *err)
 			err, ENODATA,
 			"none of the trace's %s passes the filters; --per-ctx without them lists the rings and processes",
 			phrase_plural(all_jobs, "job", "s").text);
+	if (options->details.explain && !report->details->explainer->found)
+		return grt_fail(err, ENOENT,
+				"there is no job to explain for '%.100s'; --jobs lists the keys",
+				options->details.explain);
+	if (options->details.by_cgroup && !report->details->cgroups.paths.count)
+		return grt_fail(err, ENODATA,
+				"the trace names no cgroup; only 'grtrace record' stores them");
 	print_views(report);
 	return check_output(report, err);
 }
@@ -129,13 +176,19 @@ static int run(struct report *report, struct grtrace_reader *reader,
 	const struct summary_options wanted = {
 		.filter = report->options.filter,
 		.slowest = report->options.slowest,
-		.percentiles = report->canvas.brief ? 0 : report->options.groupings,
+		.percentiles = (report->canvas.brief ? 0 : report->options.groupings) |
+			       (report->options.details.explain ? BIT(BY_CONTEXT) : 0),
 	};
 	int ret;
 
 	report->summary = summary_new(&wanted, analysis_facts(analysis));
-	if (!report->summary)
+	report->details = report->summary ? details_new(&report->options.details, report->summary) :
+					    NULL;
+	if (!report->details) {
+		summary_free(report->summary);
 		return fail_no_memory(err);
+	}
+	report->canvas.details = report->details;
 	report->canvas.summary = report->summary;
 	analysis_use_rules(analysis, &report->options.rules);
 	analysis_on_segment(analysis, take_segment);
@@ -144,6 +197,7 @@ static int run(struct report *report, struct grtrace_reader *reader,
 	if (!ret)
 		ret = conclude(report, err);
 	table_finish(&report->canvas.table);
+	details_free(report->details);
 	summary_free(report->summary);
 	return ret;
 }
@@ -161,6 +215,8 @@ int grt_report(struct grtrace_reader *reader, const char *name,
 	report->canvas.format = options->format;
 	report->canvas.input = name;
 	report->canvas.limit = options->limit;
+	report->canvas.width = options->width;
+	report->canvas.unicode = options->unicode;
 	table_init(&report->canvas.table, out, options->format, options->colour);
 	choose_views(report);
 

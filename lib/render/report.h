@@ -9,6 +9,8 @@
 struct report_options {
 	enum output_format format;
 	bool colour;
+	bool unicode;
+	int width;
 	struct job_filter filter;
 	struct rules rules;
 	u64 limit; /* rows of one table */
@@ -18,6 +20,10 @@ struct report_options {
 	u32 groupings; /* a bit for each */
 	enum histogram_kind histogram;
 	size_t slowest;
+	struct details_options details;
+	bool markers;
+	bool waits;
+	bool overhead;
 
 	/* Hears of losses and the like, where the output has no place to show them. */
 	grtrace_damage_fn *warn;

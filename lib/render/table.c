@@ -51,7 +51,7 @@ static bool is_shown(const struct table *table, struct column column)
 	return table->writer == &text_table_writer ? column.title : column.key;
 }
 
-static void add_cell(struct table *table, struct cell cell)
+void table_cell(struct table *table, struct cell cell)
 {
 	if (is_shown(table, cell.column) && table->cell_count < MAX_COLUMNS)
 		table->cells[table->cell_count++] = cell;
@@ -66,33 +66,33 @@ void table_text(struct table *table, struct column column, const char *text)
 		cell.text = grt_sanitize(table->strings + table->strings_used, room, text);
 		table->strings_used += strlen(cell.text) + 1;
 	}
-	add_cell(table, cell);
+	table_cell(table, cell);
 }
 
 void table_id(struct table *table, struct column column, s64 number)
 {
-	add_cell(table, (struct cell){ column, CELL_ID, number == NA, false, .number = number });
+	table_cell(table, (struct cell){ column, CELL_ID, number == NA, false, .number = number });
 }
 
 void table_count(struct table *table, struct column column, u64 number)
 {
-	add_cell(table, (struct cell){ column, CELL_COUNT, false, false,
-				       .number = (s64)MIN(number, INT64_MAX) });
+	table_cell(table, (struct cell){ column, CELL_COUNT, false, false,
+					 .number = (s64)MIN(number, INT64_MAX) });
 }
 
 void table_duration(struct table *table, struct column column, s64 ns, bool estimate)
 {
-	add_cell(table, (struct cell){ column, CELL_DURATION, ns == NA, estimate, .number = ns });
+	table_cell(table, (struct cell){ column, CELL_DURATION, ns == NA, estimate, .number = ns });
 }
 
 void table_percent(struct table *table, struct column column, double real, bool estimate)
 {
-	add_cell(table, (struct cell){ column, CELL_PERCENT, real < 0, estimate, .real = real });
+	table_cell(table, (struct cell){ column, CELL_PERCENT, real < 0, estimate, .real = real });
 }
 
 void table_real(struct table *table, struct column column, double real)
 {
-	add_cell(table, (struct cell){ column, CELL_REAL, real < 0, false, .real = real });
+	table_cell(table, (struct cell){ column, CELL_REAL, real < 0, false, .real = real });
 }
 
 void cell_print_number(const struct cell *cell, FILE *out)

@@ -59,6 +59,7 @@ extern const struct table_writer json_table_writer;
 enum table_flag {
 	TABLE_SINGLE = 1, /* one row, which JSON shows as an object */
 	TABLE_HEADER_ONLY = 2, /* its row is there only to name the columns */
+	TABLE_LIVE = 4, /* no row is held back */
 };
 
 /* Serves the tables of one output, one after another. */
@@ -85,6 +86,8 @@ void table_begin(struct table *table, const char *name, unsigned int flags);
 void table_end_row(struct table *table);
 void table_end(struct table *table);
 void table_finish(struct table *table);
+
+void table_cell(struct table *table, struct cell cell);
 
 /* A NULL @text, a @number of NA and a negative @real are missing. */
 void table_text(struct table *table, struct column column, const char *text);

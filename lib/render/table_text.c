@@ -138,7 +138,7 @@ static void text_row(struct table *table)
 		return;
 	}
 	memcpy(layout->rows[layout->held++], row, end - row);
-	if (layout->held == HELD_ROWS) {
+	if (layout->held == HELD_ROWS || (table->flags & TABLE_LIVE)) {
 		layout->streaming = true;
 		print_held(table);
 	}

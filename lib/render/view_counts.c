@@ -133,3 +133,38 @@ void view_labels(struct canvas *canvas)
 	add_label(canvas, "none", summary->unlabelled, "");
 	table_end(&canvas->table);
 }
+
+static void add_metric(struct canvas *canvas, const char *name, s64 count, const char *meaning)
+{
+	u64 span = canvas->summary->span;
+
+	table_text(&canvas->table, COLUMN("metric", "METRIC"), name);
+	table_id(&canvas->table, COLUMN("count", "COUNT"), count);
+	table_real(&canvas->table, COLUMN("per_second", "PER SECOND"),
+		   count == NA || !span ? -1 : (double)count * NSEC_PER_SEC / (double)span);
+	table_text(&canvas->table, TITLE(""), meaning);
+	table_end_row(&canvas->table);
+}
+
+void view_overhead(struct canvas *canvas)
+{
+	const struct summary *summary = canvas->summary;
+	const struct trace_facts *facts = summary->facts;
+
+	table_begin(&canvas->table, "overhead", 0);
+	add_metric(canvas, "events", (s64)facts->written, "written");
+	add_metric(canvas, "bytes", (s64)facts->bytes, "of those, before compression");
+	add_metric(canvas, "lost_buffer", (s64)facts->lost_by_reason[GRTRACE_LOSS_BUFFER],
+		   "a buffer was full");
+	add_metric(canvas, "lost_table", (s64)facts->lost_by_reason[GRTRACE_LOSS_TABLE],
+		   "a table of the module was full");
+	add_metric(canvas, "lost_damage", (s64)facts->lost_by_reason[GRTRACE_LOSS_DAMAGE],
+		   "the file is damaged");
+	add_metric(canvas, "late_events", (s64)facts->count[GRTRACE_COUNT_LATE_EVENTS],
+		   "too late to be put in order");
+	add_metric(canvas, "write_ns", NA, "no source records the time of its writes");
+	for (int label = 0; label < LABELS; label++)
+		add_metric(canvas, grtrace_label_name(label), (s64)summary->labels[label],
+			   "jobs that met the rule");
+	table_end(&canvas->table);
+}

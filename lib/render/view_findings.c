@@ -4,6 +4,8 @@
 
 #include "render/views.h"
 
+#define MIN_FRAMES 10
+
 struct wording {
 	char text[1024];
 	size_t len;
@@ -20,32 +22,17 @@ PRINTF(2, 3) static void say(struct wording *wording, const char *format, ...)
 	wording->len = strlen(wording->text);
 }
 
-static struct phrase who(const struct owner *owner)
+static struct phrase worst_of(const struct owner *owner)
 {
-	struct phrase name = phrase_owner(owner, false);
-
-	if (!owner_is_known(owner))
-		return phrase("an unknown process");
-	return owner->pid && owner->comm[0] ? phrase("%s (pid %u)", name.text, owner->pid) : name;
+	return owner->pid ? phrase("--pid %u --explain worst", owner->pid) :
+			    phrase("--explain worst");
 }
 
-static struct phrase which(const struct grtrace_job *job)
+static struct phrase story_of(const struct grtrace_job *job)
 {
 	char key[GRTRACE_JOB_KEY_MAX];
 
-	return phrase("%s of %s", grtrace_job_key(job, key), who(&job->owner).text);
-}
-
-static struct phrase jobs_of(const struct owner *owner)
-{
-	return owner->pid ? phrase("--pid %u --topn 10", owner->pid) : phrase("--topn 10");
-}
-
-static struct phrase around(const struct summary *summary, const struct grtrace_job *job)
-{
-	s64 ms = (job->arrived - summary->facts->first_ts) / NSEC_PER_MSEC;
-
-	return phrase("--jobs --since %lldms --limit 20", (long long)MAX(ms - 10, 0));
+	return phrase("--explain %s", grtrace_job_key(job, key));
 }
 
 static struct phrase mean(const struct group *group, enum grtrace_timing timing)
@@ -81,7 +68,7 @@ static void word_stuck(struct wording *wording, const struct finding *finding)
 	struct phrase held = phrase_duration(job_held_ring(job),
 					     job->quality != GRTRACE_QUALITY_MEASURED);
 
-	say(wording, "Stuck: job %s went %s from its start", which(job).text, held.text);
+	say(wording, "Stuck: job %s went %s from its start", phrase_job(job).text, held.text);
 	say(wording, job->running_for == NA ? " to its completion." :
 					      " to the end of the trace with no completion.");
 	if (job->victims)
@@ -89,7 +76,7 @@ static void word_stuck(struct wording *wording, const struct finding *finding)
 		    phrase("%s %s", phrase_plural(job->victims, "job", "s").text,
 			   job->victims == 1 ? "waits" : "wait")
 			    .text,
-		    who(&job->first_victim).text);
+		    phrase_process(&job->first_victim).text);
 	if (finding->jobs > 1)
 		say(wording, " In all, %s were stuck.",
 		    phrase_plural(finding->jobs, "job", "s").text);
@@ -105,7 +92,7 @@ static void word_error(struct wording *wording, const struct finding *finding)
 		[GRTRACE_ERROR_FAULT] = "failed with a fault",
 	};
 
-	say(wording, "Job %s %s.", which(finding->job).text, verbs[finding->job->error]);
+	say(wording, "Job %s %s.", phrase_job(finding->job).text, verbs[finding->job->error]);
 	if (finding->jobs > 1)
 		say(wording, " In all, %s ended in an error.",
 		    phrase_plural(finding->jobs, "job", "s").text);
@@ -117,7 +104,7 @@ static void word_endless_wait(struct wording *wording, const struct trace_facts 
 	const struct fence_wait *wait = &facts->longest_wait;
 
 	say(wording, "%s waited %s, until the trace ended, for fence %u:%u of %s (timeline %s).",
-	    who(&wait->owner).text, phrase_duration(wait->lasted, false).text, wait->ctx,
+	    phrase_process(&wait->owner).text, phrase_duration(wait->lasted, false).text, wait->ctx,
 	    wait->seqno, wait->driver, wait->timeline);
 	if (facts->endless_waits > 1)
 		say(wording, " In all, %s were left waiting.",
@@ -131,7 +118,7 @@ static void word_outlier(struct wording *wording, const struct finding *finding)
 	bool estimate = job->estimates & BIT(GRTRACE_T_EXEC);
 
 	say(wording, "Job %s ran %s, where most of its context's earlier jobs ran %s or less.",
-	    which(job).text, phrase_duration(job->timing[GRTRACE_T_EXEC], estimate).text,
+	    phrase_job(job).text, phrase_duration(job->timing[GRTRACE_T_EXEC], estimate).text,
 	    phrase_duration(job->usual_exec, estimate).text);
 	say(wording, " That happened to %s. Check what the program did differently then.",
 	    how_many(finding).text);
@@ -143,8 +130,8 @@ static void word_contention(struct wording *wording, const struct finding *findi
 	const struct group_culprit *culprit = group_main_culprit(victim);
 	bool mostly = culprit && culprit->delay > victim->sum[GRTRACE_WAIT_OTHER] / 2;
 
-	say(wording, "%s waits behind %s: %s, for %s of work.", who(&victim->owner).text,
-	    mostly ? who(&culprit->owner).text : "other processes",
+	say(wording, "%s waits behind %s: %s, for %s of work.", phrase_process(&victim->owner).text,
+	    mostly ? phrase_process(&culprit->owner).text : "other processes",
 	    average(victim, GRTRACE_WAIT_OTHER).text, mean(victim, GRTRACE_T_EXEC).text);
 	say(wording,
 	    " That is most of the time of %s. Shorter jobs from the other side, or another ring, would help.",
@@ -155,7 +142,7 @@ static void word_wait(struct wording *wording, const struct finding *finding)
 {
 	const struct group *process = finding->group;
 
-	say(wording, "%s of %s ", how_many(finding).text, who(&process->owner).text);
+	say(wording, "%s of %s ", how_many(finding).text, phrase_process(&process->owner).text);
 	switch (finding->kind) {
 	case FINDING_DEPENDENCY:
 		say(wording,
@@ -187,8 +174,11 @@ static void word_load(struct wording *wording, const struct summary *summary,
 	struct phrase busy = phrase_percent(percent, ring->busy_estimated);
 
 	if (finding->kind == FINDING_GPU_BOUND) {
-		say(wording, "GPU-bound: %s is %s busy, so only less work will make it faster.",
-		    ring->ring->name, busy.text);
+		say(wording, "GPU-bound: %s is %s busy%s, so only less work will make it faster.",
+		    ring->ring->name, busy.text,
+		    percent < GPU_BOUND_PERCENT ?
+			    ", and hardly idle between its first job and its last" :
+			    "");
 		wording->next = phrase("--per-process --ring %u", ring->ring->id);
 		return;
 	}
@@ -210,7 +200,7 @@ static void word(struct wording *wording, const struct summary *summary,
 		word_error(wording, finding);
 		break;
 	case FINDING_FAULT:
-		say(wording, "Job %s caused a GPU page fault.", which(finding->job).text);
+		say(wording, "Job %s caused a GPU page fault.", phrase_job(finding->job).text);
 		say_others(wording, finding);
 		break;
 	case FINDING_ENDLESS_WAIT:
@@ -226,7 +216,7 @@ static void word(struct wording *wording, const struct summary *summary,
 		break;
 	case FINDING_PREEMPTION:
 		say(wording, "Job %s lost the GPU to preemption repeatedly.",
-		    which(finding->job).text);
+		    phrase_job(finding->job).text);
 		say_others(wording, finding);
 		break;
 	case FINDING_NO_TIMINGS:
@@ -239,7 +229,7 @@ static void word(struct wording *wording, const struct summary *summary,
 		break;
 	case FINDING_CONTENTION:
 		word_contention(wording, finding);
-		wording->next = jobs_of(&finding->group->owner);
+		wording->next = worst_of(&finding->group->owner);
 		break;
 	case FINDING_GPU_BOUND:
 	case FINDING_HEALTHY:
@@ -247,35 +237,102 @@ static void word(struct wording *wording, const struct summary *summary,
 		break;
 	default:
 		word_wait(wording, finding);
-		wording->next = jobs_of(&finding->group->owner);
+		wording->next = worst_of(&finding->group->owner);
 	}
 	if (finding->job)
-		wording->next = around(summary, finding->job);
+		wording->next = story_of(finding->job);
 }
 
-static void add_row(struct table *table, const struct finding *finding,
-		    const struct wording *wording)
+/* The heaviest process, if its frames nearly always span a vblank or leave refreshes empty. */
+static bool word_pacing(struct wording *wording, const struct details *details)
 {
-	static const char *const kinds[] = {
-		[FINDING_STUCK] = "stuck",
-		[FINDING_ERROR] = "error",
-		[FINDING_FAULT] = "vm-fault",
-		[FINDING_ENDLESS_WAIT] = "endless-wait",
-		[FINDING_RESET] = "reset",
-		[FINDING_NO_TIMINGS] = "no-timings",
-		[FINDING_OUTLIER] = "outlier",
-		[FINDING_CONTENTION] = "contention",
-		[FINDING_DEPENDENCY] = "dependency",
-		[FINDING_PREEMPTION] = "preemption",
-		[FINDING_HOST] = "host",
-		[FINDING_HOST_UNTRACED] = "cause-not-traced",
-		[FINDING_RING_WAIT] = "ring-wait",
-		[FINDING_GPU_BOUND] = "gpu-bound",
-		[FINDING_HEALTHY] = "healthy",
-	};
+	const struct pacer *pacer = details->frames.pacer_count ? details->frames.pacers[0] : NULL;
+	s64 period = pacer && pacer->crtc ? histogram_percentile(&pacer->crtc->period, 50) : NA;
+	char key[GRTRACE_JOB_KEY_MAX];
 
-	table_text(table, KEY("kind"), kinds[finding->kind]);
-	table_count(table, KEY("jobs"), finding->jobs);
+	if (period == NA || pacer->frames < MIN_FRAMES ||
+	    (!pacer->empty && pacer->crossing * 10 < pacer->frames * 9))
+		return false;
+	if (pacer->empty)
+		say(wording,
+		    "%s had work in flight and finished nothing in %s of crtc %u, for longest during %s.",
+		    phrase_process(&pacer->owner).text,
+		    phrase_plural(pacer->empty, "refresh", "es").text, pacer->crtc->id,
+		    grtrace_job_key(&pacer->responsible, key));
+	else
+		say(wording,
+		    "%s queues a %s job %s before a vblank on crtc %u, which ends %s after it, in %s of %s.",
+		    phrase_process(&pacer->owner).text,
+		    phrase_duration(histogram_percentile(&pacer->run, 50), pacer->estimate).text,
+		    phrase_duration(MAX(period - histogram_percentile(&pacer->commit_phase, 50), 0),
+				    false)
+			    .text,
+		    pacer->crtc->id,
+		    phrase_duration(histogram_percentile(&pacer->complete_phase, 50), false).text,
+		    phrase_count(pacer->crossing).text,
+		    phrase_plural(pacer->frames, "refresh", "es").text);
+	if (pacer->crtc->flips)
+		say(wording, " %s of %s were late.", phrase_count(pacer->crtc->late).text,
+		    phrase_plural(pacer->crtc->flips, "flip", "s").text);
+	else
+		say(wording,
+		    " The trace has no flips, so it cannot show whether frames were displayed late.");
+	wording->next = phrase("--frames");
+	return true;
+}
+
+/* The commonest marker in which a program itself speaks of trouble. */
+static bool word_marker(struct wording *wording, const struct details *details)
+{
+	static const char *const alarms[] = { "timed out", "missed", "dropped", "failed", "jank" };
+
+	for (size_t i = 0; i < details->markers.count; i++) {
+		const struct tally_row *row = details->markers.rows[i];
+
+		for (size_t j = 0; j < ARRAY_SIZE(alarms); j++) {
+			if (!strcasestr(row->text, alarms[j]))
+				continue;
+			say(wording, "%s wrote \"%s\" %s.", phrase_process(&row->owner).text,
+			    row->text, phrase_plural(row->count, "time", "s").text);
+			wording->next = phrase("--markers");
+			return true;
+		}
+	}
+	return false;
+}
+
+static const char *const kinds[] = {
+	[FINDING_STUCK] = "stuck",
+	[FINDING_ERROR] = "error",
+	[FINDING_FAULT] = "vm-fault",
+	[FINDING_ENDLESS_WAIT] = "endless-wait",
+	[FINDING_RESET] = "reset",
+	[FINDING_NO_TIMINGS] = "no-timings",
+	[FINDING_OUTLIER] = "outlier",
+	[FINDING_CONTENTION] = "contention",
+	[FINDING_DEPENDENCY] = "dependency",
+	[FINDING_PREEMPTION] = "preemption",
+	[FINDING_HOST] = "host",
+	[FINDING_HOST_UNTRACED] = "cause-not-traced",
+	[FINDING_RING_WAIT] = "ring-wait",
+	[FINDING_GPU_BOUND] = "gpu-bound",
+	[FINDING_HEALTHY] = "healthy",
+};
+
+static void tell(struct canvas *canvas, size_t number, const char *kind, s64 jobs,
+		 const struct wording *wording)
+{
+	struct table *table = &canvas->table;
+	char line[sizeof(*wording)];
+
+	if (canvas->format == OUTPUT_TEXT) {
+		snprintf(line, sizeof(line), "%zu. %s%s%.200s", number, wording->text,
+			 wording->next.text[0] ? " See " : "", wording->next.text);
+		print_wrapped(table->out, 3, line);
+		return;
+	}
+	table_text(table, KEY("kind"), kind);
+	table_id(table, KEY("jobs"), jobs);
 	table_text(table, KEY("text"), wording->text);
 	table_text(table, KEY("next"), name_or_null(wording->next.text));
 	table_end_row(table);
@@ -283,30 +340,27 @@ static void add_row(struct table *table, const struct finding *finding,
 
 void view_findings(struct canvas *canvas)
 {
-	bool as_text = canvas->format == OUTPUT_TEXT;
-	struct table *table = &canvas->table;
+	struct wording pacing = {}, marker = {};
 	struct findings findings;
+	size_t number = 0;
 
 	find_findings(canvas->summary, &findings);
-	if (as_text)
-		table_section(table, "FINDINGS");
+	if (canvas->format == OUTPUT_TEXT)
+		table_section(&canvas->table, "FINDINGS");
 	else
-		table_begin(table, "findings", 0);
+		table_begin(&canvas->table, "findings", 0);
 
 	for (size_t i = 0; i < findings.count; i++) {
 		struct wording wording = {};
 
-		if (as_text)
-			say(&wording, "%zu. ", i + 1);
 		word(&wording, canvas->summary, &findings.list[i]);
-		if (!as_text) {
-			add_row(table, &findings.list[i], &wording);
-			continue;
-		}
-		if (wording.next.text[0])
-			say(&wording, " See %s", wording.next.text);
-		print_wrapped(table->out, 3, wording.text);
+		tell(canvas, ++number, kinds[findings.list[i].kind], (s64)findings.list[i].jobs,
+		     &wording);
 	}
-	if (!as_text)
-		table_end(table);
+	if (word_pacing(&pacing, canvas->details))
+		tell(canvas, ++number, "pacing", NA, &pacing);
+	if (word_marker(&marker, canvas->details))
+		tell(canvas, ++number, "marker", NA, &marker);
+	if (canvas->format != OUTPUT_TEXT)
+		table_end(&canvas->table);
 }

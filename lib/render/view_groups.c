@@ -104,8 +104,8 @@ static void add_load(struct canvas *canvas, enum grouping grouping, const struct
 	table_id(table, COLUMN("peak_depth", "PEAK DEPTH"), known ? (s64)group->peak_depth : NA);
 }
 
-static void add_percentile(struct table *table, struct column column, const struct group *group,
-			   enum grtrace_timing timing, unsigned int percent)
+void view_percentile(struct table *table, struct column column, const struct group *group,
+		     enum grtrace_timing timing, unsigned int percent)
 {
 	table_duration(table, column, histogram_percentile(&group->percentiles[timing], percent),
 		       group->estimates & BIT(timing));
@@ -117,20 +117,20 @@ static void add_percentiles(struct canvas *canvas, const struct group *group)
 	struct table *table = &canvas->table;
 
 	if (!canvas->brief) {
-		add_percentile(table, TITLE("WAIT p50"), group, GRTRACE_T_WAIT, 50);
-		add_percentile(table, TITLE("p99"), group, GRTRACE_T_WAIT, 99);
+		view_percentile(table, TITLE("WAIT p50"), group, GRTRACE_T_WAIT, 50);
+		view_percentile(table, TITLE("p99"), group, GRTRACE_T_WAIT, 99);
 	}
-	add_percentile(table, TITLE("RUN p50"), group, GRTRACE_T_EXEC, 50);
-	add_percentile(table, TITLE("p99"), group, GRTRACE_T_EXEC, 99);
-	add_percentile(table, TITLE("TOTAL p50"), group, GRTRACE_T_TOTAL, 50);
-	add_percentile(table, TITLE("p99"), group, GRTRACE_T_TOTAL, 99);
+	view_percentile(table, TITLE("RUN p50"), group, GRTRACE_T_EXEC, 50);
+	view_percentile(table, TITLE("p99"), group, GRTRACE_T_EXEC, 99);
+	view_percentile(table, TITLE("TOTAL p50"), group, GRTRACE_T_TOTAL, 50);
+	view_percentile(table, TITLE("p99"), group, GRTRACE_T_TOTAL, 99);
 	if (!canvas->brief)
-		add_percentile(table, TITLE("max"), group, GRTRACE_T_TOTAL, 100);
+		view_percentile(table, TITLE("max"), group, GRTRACE_T_TOTAL, 100);
 
 	for (int timing = 0; timing < MAIN_TIMINGS; timing++) {
 		for (size_t i = 0; i < ARRAY_SIZE(percents); i++)
-			add_percentile(table, KEY(percentile_keys[timing][i]), group, timing,
-				       percents[i]);
+			view_percentile(table, KEY(percentile_keys[timing][i]), group, timing,
+					percents[i]);
 	}
 }
 

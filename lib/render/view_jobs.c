@@ -13,7 +13,23 @@ struct phrase phrase_owner(const struct owner *owner, bool with_thread)
 	return phrase("%s", owner->comm);
 }
 
-static struct phrase phrase_labels(u32 labels)
+struct phrase phrase_process(const struct owner *owner)
+{
+	struct phrase name = phrase_owner(owner, false);
+
+	if (!owner_is_known(owner))
+		return phrase("an unknown process");
+	return owner->pid && owner->comm[0] ? phrase("%s (pid %u)", name.text, owner->pid) : name;
+}
+
+struct phrase phrase_job(const struct grtrace_job *job)
+{
+	char key[GRTRACE_JOB_KEY_MAX];
+
+	return phrase("%s of %s", grtrace_job_key(job, key), phrase_process(&job->owner).text);
+}
+
+struct phrase phrase_labels(u32 labels)
 {
 	struct phrase result = {};
 	char *end = result.text;

@@ -3,6 +3,7 @@
 #ifndef GRTRACE_RENDER_VIEWS_H
 #define GRTRACE_RENDER_VIEWS_H
 
+#include "analysis/details.h"
 #include "analysis/findings.h"
 #include "render/table.h"
 
@@ -12,6 +13,9 @@ struct canvas {
 	enum output_format format;
 	const char *input; /* its name */
 	const struct summary *summary;
+	const struct details *details;
+	int width; /* of the terminal */
+	bool unicode;
 	bool brief; /* the view is one of many on the default screen */
 	u64 limit; /* rows of one table */
 };
@@ -22,6 +26,8 @@ void view_slowest(struct canvas *canvas);
 
 /* view_groups.c */
 void view_groups(struct canvas *canvas, enum grouping grouping);
+void view_percentile(struct table *table, struct column column, const struct group *group,
+		     enum grtrace_timing timing, unsigned int percent);
 
 /* view_counts.c */
 enum histogram_kind {
@@ -33,6 +39,33 @@ enum histogram_kind {
 
 void view_histogram(struct canvas *canvas, enum histogram_kind kind);
 void view_labels(struct canvas *canvas);
+
+void view_overhead(struct canvas *canvas);
+
+/* view_blame.c, view_explain.c, view_frames.c and view_timeline.c */
+void view_blame(struct canvas *canvas);
+void view_explain(struct canvas *canvas);
+void print_explanation(FILE *out, const struct explanation *explanation,
+		       const struct summary *summary);
+void view_displays(struct canvas *canvas);
+void view_frames(struct canvas *canvas);
+void view_markers(struct canvas *canvas);
+void view_waits(struct canvas *canvas);
+void view_timeline(struct canvas *canvas);
+
+/* Text only: words right under a table, and words by themselves. */
+static inline void view_note(struct canvas *canvas, const char *text)
+{
+	if (canvas->format == OUTPUT_TEXT)
+		print_wrapped(canvas->table.out, 0, text);
+}
+
+static inline void view_paragraph(struct canvas *canvas, const char *text)
+{
+	if (canvas->format == OUTPUT_TEXT)
+		table_section(&canvas->table, NULL);
+	view_note(canvas, text);
+}
 
 /* view_trace.c */
 void view_trace(struct canvas *canvas);
@@ -48,6 +81,11 @@ void view_findings(struct canvas *canvas);
 
 /* "game", "game (render)", "(kernel)" or "(unknown)". */
 struct phrase phrase_owner(const struct owner *owner, bool with_thread);
+
+/* "game (pid 7)", "gfx:1:42 of game (pid 7)", "stuck+error" */
+struct phrase phrase_process(const struct owner *owner);
+struct phrase phrase_job(const struct grtrace_job *job);
+struct phrase phrase_labels(u32 labels);
 
 /* The share of the covered time, or -1 if that or @time is unknown. */
 static inline double percent_of_span(const struct summary *summary, u64 time, bool known)

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #include "util/base.h"
+
+/* Its inode number, which is fixed. */
+#define INITIAL_PID_NAMESPACE 0xeffffffcU
 
 const char *grtrace_version(void)
 {
@@ -23,6 +27,13 @@ void grt_describe(struct grtrace_error *err, int code, const char *format, ...)
 	va_end(args);
 	/* Callers pass errno as @code and go on to return it. */
 	errno = saved;
+}
+
+bool grt_has_initial_pids(void)
+{
+	struct stat st;
+
+	return !stat("/proc/self/ns/pid", &st) && st.st_ino == INITIAL_PID_NAMESPACE;
 }
 
 s64 grt_now(void)

@@ -32,6 +32,12 @@ typedef int64_t s64;
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
+/* For sums, where an unknown counts as nothing. */
+static inline s64 or_zero(s64 value)
+{
+	return value == NA ? 0 : value;
+}
+
 /* Fills in @err, if there is one. */
 PRINTF(3, 4) void grt_describe(struct grtrace_error *err, int code, const char *format, ...);
 
@@ -45,6 +51,9 @@ static inline int fail_no_memory(struct grtrace_error *err)
 
 /* What this build can capture, read and write, as lines of text. */
 const char *grt_features(void);
+
+/* Whether /proc has the ids that the kernel's events carry, as it lacks in a container. */
+bool grt_has_initial_pids(void);
 
 /* CLOCK_MONOTONIC in nanoseconds. */
 s64 grt_now(void);

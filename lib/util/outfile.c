@@ -97,6 +97,15 @@ int grt_outfile_open(struct outfile *file, const char *path, struct grtrace_erro
 	return ret;
 }
 
+int grt_outfile_check_binary(const struct outfile *file, struct grtrace_error *err)
+{
+	if (!isatty(file->fd))
+		return 0;
+	return grt_fail(
+		err, EINVAL,
+		"a recording is binary and is not written to a terminal; name a file with -o");
+}
+
 static int move_to_old(const char *path, struct grtrace_error *err)
 {
 	char *old;

@@ -43,6 +43,17 @@ test_amdgpu_from_an_overwritten_buffer() {
 	grtrace report -i events.txt --format csv | cmp - view.csv
 }
 
+test_amdgpu_s_delays_are_explained() {
+	sample traces/amdgpu-vr.dat
+	waited=$(total view.csv wait_other 'c["comm"] == "Xorg"')
+	view "$file" --blame --pid 1128
+	same "$(cells view.csv culprit_comm jobs delay)" "vrcompositor 213 $waited"
+	run 0 grtrace report -i "$file" --explain worst --frames --markers
+	has out 'of Xorg .* ~3.70 ms behind gfx:4929:3417 of vrcompositor .* This is a pattern'
+	has out 'crtc 1 213 11.2 ms .* no flips'
+	has out '213 Timed out waiting for new frame'
+}
+
 test_i915_with_low_level_events() {
 	sample traces/i915-ffmpeg.txt
 	whole_jobs 4 1007000

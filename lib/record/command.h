@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The command that a recording runs, and the signals that end a recording. */
-#ifndef GRTRACE_CAPTURE_COMMAND_H
-#define GRTRACE_CAPTURE_COMMAND_H
+#ifndef GRTRACE_RECORD_COMMAND_H
+#define GRTRACE_RECORD_COMMAND_H
 
 #include <signal.h>
 #include <sys/types.h>
@@ -12,6 +12,7 @@ struct command {
 	pid_t pid; /* 0 if there is none, or once it has ended */
 	int status; /* as a shell reports it */
 	int interrupts; /* Ctrl-C and the like, so far */
+	bool requested; /* SIGUSR2 has come; for the caller to clear */
 	sigset_t signals;
 	sigset_t original_mask;
 };
@@ -32,4 +33,4 @@ void grt_command_poll(struct command *command, bool wait);
 /* Waits for the command to end, or for one more interrupt. */
 void grt_command_wait(struct command *command);
 
-#endif /* GRTRACE_CAPTURE_COMMAND_H */
+#endif /* GRTRACE_RECORD_COMMAND_H */

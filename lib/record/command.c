@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "capture/command.h"
+#include "record/command.h"
 #include "util/outfile.h"
 
 #define MAX_GROUPS_OF_USER 1024
@@ -32,6 +32,7 @@ void grt_command_init(struct command *command)
 	sigaddset(&command->signals, SIGQUIT);
 	sigaddset(&command->signals, SIGTERM);
 	sigaddset(&command->signals, SIGCHLD);
+	sigaddset(&command->signals, SIGUSR2);
 	/* A blocked signal arrives even if it is ignored, which would undo nohup. */
 	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
 		sigaddset(&command->signals, SIGHUP);
@@ -138,6 +139,10 @@ void grt_command_poll(struct command *command, bool wait)
 	for (; sigtimedwait(&command->signals, &info, wait ? NULL : &at_once) > 0; wait = false) {
 		if (info.si_signo == SIGCHLD) {
 			reap(command);
+			continue;
+		}
+		if (info.si_signo == SIGUSR2) {
+			command->requested = true;
 			continue;
 		}
 		command->interrupts++;

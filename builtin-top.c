@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0
+/* grtrace top */
+#include <langinfo.h>
+#include <stdlib.h>
+
+#include "builtin.h"
+#include "record/recording.h"
+#include "render/top.h"
+
+enum {
+	OPT_BATCH = 256,
+};
+
+struct top_args {
+	struct top_options top;
+	struct live_args live;
+};
+
+static const struct argp_option options[] = {
+	{ "input", 'i', "FILE", 0, "Replay FILE instead of tracing" },
+	{ "interval", 'I', "TIME", 0, "Refresh every TIME (default 1s)" },
+	{ "count", 'n', "COUNT", 0, "Quit after COUNT refreshes" },
+	{ "batch", OPT_BATCH, NULL, 0, "Print plain text, with no terminal" },
+	{}
+};
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct top_args *args = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &args->live;
+		break;
+	case 'i':
+		args->top.name = arg;
+		break;
+	case 'I':
+		args->top.interval = cli_interval(state, "-I", arg);
+		break;
+	case 'n':
+		args->top.count = cli_number(state, "-n", arg, UINT32_MAX);
+		break;
+	case OPT_BATCH:
+		args->top.batch = true;
+		break;
+	case ARGP_KEY_ARG:
+		cli_usage(state, "top runs no command; name a file to replay with -i");
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+	return 0;
+}
+
+static int watch(const struct top_args *args, struct top *top)
+{
+	struct recording recording = { .sink = &top->sink };
+	struct grtrace_error err;
+	u64 damage = 0;
+	int ret;
+
+	recording.reader = args->top.name ? grtrace_reader_open(args->top.name, &err) :
+					    grtrace_capture_open(&args->live.capture, &err);
+	if (!recording.reader)
+		return cli_fail(&err);
+	/* On the screen, damage shows as lost events. */
+	if (args->top.batch)
+		grtrace_reader_on_damage(recording.reader, cli_warn_of_damage, &damage);
+	if (!args->top.name)
+		return cli_run_live(&args->live, &recording, NULL) ? EXIT_FAILURE : EXIT_SUCCESS;
+
+	ret = grt_top_replay(top, recording.reader, &err);
+	grtrace_reader_close(recording.reader);
+	return ret ? cli_fail(&err) : EXIT_SUCCESS;
+}
+
+int cmd_top(int argc, char **argv)
+{
+	static const struct argp argp = {
+		.options = options,
+		.parser = parse_option,
+		.doc = "Watch the GPU's rings, processes and slowest jobs.\vPress h for the keys.",
+		.children = cli_live_options,
+	};
+	struct top_args args = { .top = { .interval = NSEC_PER_SEC, .out = stdout } };
+	struct grtrace_error err;
+	struct top *top;
+	int status;
+
+	argp_parse(&argp, argc, argv, 0, NULL, &args);
+	args.top.unicode = !args.top.batch && !strcmp(nl_langinfo(CODESET), "UTF-8");
+	top = grt_top_new(&args.top, &err);
+	if (!top)
+		return cli_fail(&err);
+	status = watch(&args, top);
+	top->sink.free(&top->sink);
+	return status;
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What a report gathers beside its summary. Each part is there only if a view needs it. */
+#ifndef GRTRACE_ANALYSIS_DETAILS_H
+#define GRTRACE_ANALYSIS_DETAILS_H
+
+#include "analysis/blame.h"
+#include "analysis/explain.h"
+#include "analysis/frames.h"
+#include "analysis/gantt.h"
+#include "analysis/summary.h"
+#include "analysis/tally.h"
+
+struct details_options {
+	bool blame;
+	bool by_cgroup;
+	bool pacing; /* also where the trace has no vblanks */
+	bool timeline;
+	const char *explain;
+};
+
+struct details {
+	const struct summary *summary;
+	bool out_of_memory;
+	struct cgroups cgroups;
+	struct frames frames;
+	struct tally markers;
+	struct tally waits;
+	struct blame *blame;
+	struct explainer *explainer;
+	struct gantt *gantt;
+};
+
+struct details *details_new(const struct details_options *options, const struct summary *summary);
+void details_free(struct details *details);
+
+/* Call after the analysis has taken the record. */
+void details_add_record(struct details *details, const struct grtrace_record *rec);
+
+/* @listed: it passes the report's filter. */
+void details_add_job(struct details *details, const struct grtrace_job *job, bool listed);
+void details_finish(struct details *details);
+
+#endif /* GRTRACE_ANALYSIS_DETAILS_H */

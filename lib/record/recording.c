@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <stdio.h>
+
+#include "format/schema.h"
+#include "record/recording.h"
+#include "util/map.h"
+
+/*
+ * A command's last jobs outlive it. The shorter wait lets their commits reach
+ * us; the longer bounds the wait for their completions.
+ */
+#define LINGER_MIN (80 * NSEC_PER_MSEC)
+#define LINGER_MAX (500 * NSEC_PER_MSEC)
+
+/* A pid may be reused, and a process may move. */
+#define MAX_PROCESSES 4096
+#define CGROUP_GOOD_FOR (10 * NSEC_PER_SEC)
+
+struct run {
+	struct recording *recording;
+	struct command command;
+	s64 began;
+	s64 command_ended; /* INT64_MAX until it has */
+	u64 unfinished; /* jobs from before that */
+	bool timed_out;
+	struct map described; /* when, by pid */
+	struct grtrace_error err;
+};
+
+/* Of the unified hierarchy. A process that has gone already has none. */
+static bool read_cgroup(struct grtrace_rec_process *rec)
+{
+	char line[4096];
+	FILE *file;
+
+	snprintf(line, sizeof(line), "/proc/%u/cgroup", rec->pid);
+	file = grt_has_initial_pids() ? fopen(line, "re") : NULL;
+	while (file && fgets(line, sizeof(line), file)) {
+		struct slice path = { line, strcspn(line, "\n") };
+
+		if (slice_skip(&path, "0::"))
+			fill_name(rec->cgroup, sizeof(rec->cgroup), path.text, path.len);
+	}
+	if (file)
+		fclose(file);
+	return rec->cgroup[0];
+}
+
+static bool describe_owner(struct run *run, const struct grtrace_rec_commit *commit,
+			   struct grtrace_rec_process *rec)
+{
+	u64 *due = commit->task.pid ? map_get(&run->described, commit->task.pid) : NULL;
+
+	if (!due || commit->base.hdr.ts < *due)
+		return false;
+	*due = commit->base.hdr.ts + CGROUP_GOOD_FOR;
+	*rec = (struct grtrace_rec_process){
+		RECORD_HEADER(GRTRACE_PROCESS, *rec, commit->base.hdr.ts), commit->task.pid
+	};
+	return read_cgroup(rec);
+}
+
+static void count(struct run *run, const struct grtrace_record *rec)
+{
+	const struct grtrace_rec_loss *loss = (const void *)rec;
+	struct recording *recording = run->recording;
+
+	recording->written += rec->type >= GRTRACE_COMMIT;
+	if (rec->type == GRTRACE_COMMIT) {
+		recording->jobs++;
+		run->unfinished += rec->ts <= (u64)run->command_ended;
+	} else if (rec->type == GRTRACE_COMPLETE) {
+		run->unfinished -= run->unfinished > 0;
+	} else if (rec->type == GRTRACE_LOSS && record_type_of(rec)) {
+		recording->lost += loss->count;
+		recording->unsized_losses += !loss->count && loss->phase == GRTRACE_LOSS_WHOLE &&
+					     loss->reason != GRTRACE_LOSS_SUSPEND;
+	}
+}
+
+/* Returns 1 while there may be more, 0 at the end, or a negative errno. */
+static int copy_batch(struct run *run)
+{
+	struct sink *sink = run->recording->sink;
+	const struct grtrace_record *const *records;
+	int total = grtrace_reader_next(run->recording->reader, &records, &run->err), taken = 0;
+
+	if (total == -EAGAIN)
+		return sink->take(sink, NULL, 0, &run->err) ? -EIO : 1;
+	for (int i = 0; i < total; i++) {
+		struct grtrace_rec_process process;
+		const struct grtrace_record *rec = &process.hdr;
+
+		count(run, records[i]);
+		if (records[i]->type != GRTRACE_COMMIT || !record_type_of(records[i]) ||
+		    !describe_owner(run, (const void *)records[i], &process))
+			continue;
+		if ((i > taken && sink->take(sink, records + taken, i - taken, &run->err)) ||
+		    sink->take(sink, &rec, 1, &run->err))
+			return -EIO;
+		taken = i;
+	}
+	if (total <= 0)
+		return total;
+	return sink->take(sink, records + taken, total - taken, &run->err) ? -EIO : 1;
+}
+
+static bool is_over(struct run *run)
+{
+	struct recording *recording = run->recording;
+	struct command *command = &run->command;
+	s64 now = grt_now();
+
+	grt_command_poll(command, false);
+	if (command->requested && recording->sink->on_request)
+		recording->sink->on_request(recording->sink);
+	command->requested = false;
+	if (command->interrupts || recording->sink->done)
+		return true;
+	if (recording->argv && !command->pid) {
+		run->command_ended = MIN(run->command_ended, now);
+		return now - run->command_ended >= (run->unfinished ? LINGER_MAX : LINGER_MIN);
+	}
+	run->timed_out = recording->duration && now - run->began >= recording->duration;
+	return run->timed_out;
+}
+
+static int capture(struct run *run)
+{
+	struct recording *recording = run->recording;
+	struct sink *sink = recording->sink;
+	int ret = 1;
+
+	if (map_init(&run->described, sizeof(u64), MAX_PROCESSES))
+		return fail_no_memory(&run->err);
+	if (grtrace_capture_start(recording->reader, &run->err) ||
+	    (recording->argv &&
+	     grt_command_start(&run->command, recording->argv, recording->as_root,
+			       recording->stdout_taken, &run->err)))
+		return -EIO;
+	if (sink->take(sink, NULL, 0, &run->err))
+		return -EIO;
+	if (recording->greeting)
+		recording->say(recording->greeting, NULL);
+
+	run->began = grt_now();
+	while (ret > 0 && !is_over(run))
+		ret = copy_batch(run);
+	if (ret >= 0)
+		ret = grtrace_capture_stop(recording->reader, &run->err) ? -EIO : 1;
+	while (ret > 0)
+		ret = copy_batch(run);
+	if (!ret)
+		return sink->finish(sink, true, &run->err);
+	/* If it was the reader that failed, what it gave is still worth having. */
+	sink->finish(sink, false, NULL);
+	return ret;
+}
+
+int grt_recording_run(struct recording *recording)
+{
+	struct run run = { .recording = recording, .command_ended = INT64_MAX };
+	int ret;
+
+	grt_command_init(&run.command);
+	ret = capture(&run);
+	map_destroy(&run.described);
+	grtrace_reader_close(recording->reader);
+	recording->reader = NULL;
+
+	/* A failure of ours is no reason to cut the command's own work short. */
+	if (ret)
+		recording->say(run.err.message, NULL);
+	if (run.timed_out && run.command.pid)
+		kill(run.command.pid, SIGTERM);
+	grt_command_wait(&run.command);
+	recording->status = run.timed_out && run.command.status == 128 + SIGTERM ?
+				    0 :
+				    run.command.status;
+	return ret;
+}

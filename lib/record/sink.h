@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Where a live recording's records go. */
+#ifndef GRTRACE_RECORD_SINK_H
+#define GRTRACE_RECORD_SINK_H
+
+#include "util/base.h"
+
+struct sink {
+	/* Also called with no records, some forty times a second. */
+	int (*take)(struct sink *sink, const struct grtrace_record *const *records, int count,
+		    struct grtrace_error *err);
+	/* @whole: the stream came to its end. Otherwise, save what can be saved. */
+	int (*finish)(struct sink *sink, bool whole, struct grtrace_error *err);
+	void (*free)(struct sink *sink);
+	void (*on_request)(struct sink *sink); /* SIGUSR2; optional */
+	bool done; /* it wants no more */
+	u64 bytes;
+	u64 files;
+};
+
+struct file_options {
+	const char *path;
+	u64 rotate; /* bytes in a file; 0 for just one file */
+	u64 max_files; /* the oldest are removed beyond this; 0 for no limit */
+	grtrace_damage_fn *say; /* hears of each numbered file */
+};
+
+/* A file, or with rotation PATH.1, PATH.2 and so on. It is put in place by the first take(). */
+struct sink *grt_file_sink_new(const struct file_options *options, struct grtrace_error *err);
+
+struct expressions;
+
+/* Keeps the last @keep in memory, and writes a numbered file around each trigger. */
+struct sink *grt_flight_sink_new(const struct file_options *options, s64 keep,
+				 const struct expressions *triggers, struct grtrace_error *err);
+
+#endif /* GRTRACE_RECORD_SINK_H */

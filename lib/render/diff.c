@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <stdlib.h>
+
+#include "analysis/compare.h"
+#include "analysis/monitor.h"
+#include "render/diff.h"
+#include "render/views.h"
+
+struct diff {
+	const struct diff_options *options;
+	struct monitor runs[2];
+	struct canvas canvas;
+	u64 judged;
+	u64 moved;
+	int failed;
+};
+
+static struct phrase name_of(const struct difference *difference)
+{
+	return difference->grouping == BY_RING ? phrase("%s", difference->group->ring->name) :
+						 phrase_owner(&difference->group->owner, false);
+}
+
+static void add_row(struct table *table, const struct difference *difference)
+{
+	static const char *const verdicts[] = {
+		[VERDICT_SAME] = "within noise", [VERDICT_TOO_FEW] = "too few jobs",
+		[VERDICT_SLOWER] = "slower",	 [VERDICT_FASTER] = "faster",
+		[VERDICT_GONE] = "gone",	 [VERDICT_NEW] = "new",
+	};
+	bool has_change = difference->before > 0 && difference->after != NA;
+
+	table_text(table, COLUMN("kind", "OF"),
+		   difference->grouping == BY_RING ? "ring" : "process");
+	table_text(table, COLUMN("name", "NAME"), name_of(difference).text);
+	table_text(table, COLUMN("phase", "PHASE"), grtrace_timing_name(difference->timing));
+	table_text(table, COLUMN("statistic", ""), phrase("p%u", difference->percentile).text);
+	table_duration(table, COLUMN("old", "OLD"), difference->before, difference->estimate);
+	table_duration(table, COLUMN("new", "NEW"), difference->after, difference->estimate);
+	table_text(table, TITLE("CHANGE"),
+		   has_change ? phrase("%+.1f%%", difference_percent(difference)).text : NULL);
+	table_cell(table, (struct cell){ KEY("change_pct"), CELL_REAL, !has_change,
+					 .real = difference_percent(difference) });
+	table_count(table, KEY("old_jobs"), difference->jobs_before);
+	table_count(table, KEY("new_jobs"), difference->jobs_after);
+	table_text(table, COLUMN("verdict", "VERDICT"), verdicts[difference->verdict]);
+	table_end_row(table);
+}
+
+static void take_difference(const struct difference *difference, void *data)
+{
+	struct diff *diff = data;
+	const struct diff_options *options = diff->options;
+	bool moved = difference->verdict == VERDICT_SLOWER || difference->verdict == VERDICT_FASTER;
+
+	diff->judged += moved || difference->verdict == VERDICT_SAME;
+	diff->moved += moved;
+	if (moved || options->all || options->format != OUTPUT_TEXT ||
+	    (difference->timing == GRTRACE_T_TOTAL && difference->percentile == 50))
+		add_row(&diff->canvas.table, difference);
+
+	if (options->fail_over < 0 || difference->verdict != VERDICT_SLOWER ||
+	    difference_percent(difference) <= options->fail_over)
+		return;
+	diff->failed++;
+	options->say(phrase("gate failed: %s p%u of %s went from %s to %s",
+			    grtrace_timing_name(difference->timing), difference->percentile,
+			    name_of(difference).text,
+			    phrase_duration(difference->before, difference->estimate).text,
+			    phrase_duration(difference->after, difference->estimate).text)
+			     .text,
+		     NULL);
+}
+
+static int read_run(struct diff *diff, int side, struct grtrace_reader *reader,
+		    struct grtrace_error *err)
+{
+	const struct diff_options *options = diff->options;
+	struct monitor *run = &diff->runs[side];
+	const char *doubt;
+
+	if (monitor_init(run, &(struct monitor_options){}, err) || monitor_read(run, reader, err))
+		return -EIO;
+	doubt = summary_doubt(run->total);
+	if (!run->total->jobs && options->fail_over < 0)
+		return explain_no_jobs(options->names[side], run->total->facts, err);
+	if (doubt)
+		options->say(phrase("%s: in '%s', %s",
+				    options->fail_over < 0 ? "warning" : "gate failed",
+				    options->names[side], doubt)
+				     .text,
+			     NULL);
+	diff->failed += doubt && options->fail_over >= 0;
+	return 0;
+}
+
+static int compare(struct diff *diff, struct grtrace_error *err)
+{
+	const struct diff_options *options = diff->options;
+	struct canvas *canvas = &diff->canvas;
+	int ret;
+
+	canvas->format = options->format;
+	table_init(&canvas->table, options->out, options->format, false);
+	table_begin(&canvas->table, "differences", 0);
+	ret = compare_runs(diff->runs[0].total, diff->runs[1].total, take_difference, diff);
+	table_finish(&canvas->table);
+	if (ret || canvas->table.out_of_memory)
+		return fail_no_memory(err);
+
+	if (!diff->judged)
+		view_paragraph(
+			canvas,
+			"Nothing could be judged: the runs share no ring or process with enough jobs.");
+	else if (!diff->moved)
+		view_paragraph(canvas, "No phase moved by more than noise.");
+	if (!diff->judged && options->fail_over >= 0 && !diff->failed++)
+		options->say(
+			"gate failed: the runs share no ring or process with enough jobs to judge",
+			NULL);
+	return diff->failed;
+}
+
+int grt_diff(struct grtrace_reader *readers[2], const struct diff_options *options,
+	     struct grtrace_error *err)
+{
+	struct diff *diff = calloc(1, sizeof(*diff));
+	int ret = -EIO;
+
+	if (!diff)
+		return fail_no_memory(err);
+	diff->options = options;
+	if (!read_run(diff, 0, readers[0], err) && !read_run(diff, 1, readers[1], err))
+		ret = compare(diff, err);
+	monitor_destroy(&diff->runs[0]);
+	monitor_destroy(&diff->runs[1]);
+	free(diff);
+	return ret;
+}

@@ -1,0 +1,86 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# top, in a real terminal.
+
+# shellcheck source=tests/cli/common.sh
+. "$SOURCE/tests/cli/common.sh"
+
+terminal() {
+	LC_ALL=C.UTF-8 tmux -S "$PWD/socket" -f /dev/null "$@"
+}
+
+# shows PATTERN: waits for it on the screen, which it leaves in the file screen.
+shows() {
+	local deadline=$((SECONDS + 30))
+
+	until terminal capture-pane -p >screen && (has screen "$1") 2>/dev/null; do
+		[ $SECONDS -lt $deadline ] || has screen "$1"
+		sleep 0.1
+	done
+}
+
+start_top() {
+	trap 'terminal kill-server' EXIT
+	cat >session <<-EOT
+		stty -g >before
+		echo the shell
+		sh -c 'echo \$\$ >pid; exec grtrace top -i "$DATA/contention.txt"'
+		status=\$?
+		stty -g >after
+		echo status \$status
+		exec sleep 60
+	EOT
+	terminal new-session -d -x 80 -y 24 sh session
+	shows 'gfx ~60% .* hog .* ui .* game .* SLOWEST .* q quit'
+}
+
+is_restored() {
+	shows "the shell status $1"
+	cmp before after
+	same "$(terminal display -p '#{alternate_on} #{cursor_flag}')" "0 1"
+}
+
+test_keys_sort_filter_pause_explain_and_quit() {
+	start_top
+	terminal send-keys s
+	shows 'CAUSED game 200'
+	terminal send-keys Enter
+	shows 'gfx:20:1 of game .* behind gfx:10:1 of hog'
+	terminal send-keys x Down Enter
+	shows 'gfx:10:1 of hog .* held up 1 job'
+	terminal send-keys x h
+	shows 'Keys s sort'
+	terminal send-keys x / h o g Enter
+	shows 'filter: hog $'
+	lacks screen game
+	terminal send-keys p
+	shows paused
+	terminal send-keys q
+	is_restored 0
+}
+
+test_it_follows_a_resize() {
+	start_top
+	terminal resize-window -x 60 -y 12
+	until [ "$(wc -l <screen)" = 12 ]; do
+		shows 'RING .* q quit'
+	done
+	terminal resize-window -x 120 -y 40
+	shows 'sdma0:30:1 .* q quit'
+	same "$(sed -n '40s/ .*//p' screen)" s
+}
+
+test_a_signal_leaves_the_terminal_as_it_was() {
+	start_top
+	kill -TERM "$(<pid)"
+	is_restored 0
+}
+
+test_batch_needs_no_terminal() {
+	run 0 grtrace top --batch -i "$DATA/contention.txt"
+	has out 'hog 100 1 ~40% ~0 ~6.00 ms .* game 200 1 ~15% ~6.00 ms ~0'
+	refuses 1 'use --batch' grtrace top -i "$DATA/contention.txt"
+}
+
+run_tests

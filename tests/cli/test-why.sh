@@ -1,0 +1,88 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# The views that say why: blame, explain, frames, markers, waits, timeline.
+
+# shellcheck source=tests/cli/common.sh
+. "$SOURCE/tests/cli/common.sh"
+
+test_blame_lists_ring_and_dependency_delays() {
+	view "$DATA/contention.txt" --blame
+	same "$(cells view.csv victim_comm culprit_comm cause delay)" \
+		"game hog ring 6000000 ui ui dependency 3000000"
+}
+
+test_blame_counts_an_instant_once_in_wall_time() {
+	sed -e '/ctx=20.*game/{p;s/seqno=1/seqno=2/}' -e '/SUBMIT ctx=20/{p;s/seqno=1/seqno=2/}' \
+		-e '/COMPLETE ctx=20/{p;s/seqno=1/seqno=2/;s/1.011/1.012/}' "$DATA/contention.txt" >two.txt
+	view two.txt --blame --pid 200
+	same "$(cells view.csv jobs delay delay_wall delay_max)" "2 12000000 6000000 6000000"
+}
+
+test_explain_names_what_was_in_the_way() {
+	run 0 grtrace report -i "$DATA/contention.txt" --explain worst
+	has out 'gfx:20:1 of game .* ~6.00 ms behind gfx:10:1 of hog \(pid 100\) ran ~3.00 ms'
+	has out 'Estimated from completions'
+	run 0 grtrace report -i "$DATA/contention.txt" --explain gfx:31:1
+	has out 'waited 3.00 ms .*sdma0:30:1 of ui'
+	run 0 grtrace report -i "$DATA/contention.txt" --explain gfx:10:1
+	has out 'held up 1 job for ~6.00 ms'
+	run 1 grtrace report -i "$DATA/contention.txt" --explain gfx:9:9
+	has err gfx:9:9
+}
+
+test_explain_reads_a_pipe() {
+	grtrace report -i - --explain slowest < <(cat "$DATA/contention.txt") >out
+	has out 'behind gfx:10:1 of hog'
+}
+
+# vblanks COUNT: one every 10 ms, 5 ms after each job of steady_jobs.
+vblanks() {
+	awk -v count="$1" 'BEGIN {
+		for (i = 0; i <= count; i++)
+			printf "[%.3f] GPU VBLANK crtc=0 seq=%d\n", i / 100 + 0.005, i
+	}'
+}
+
+test_frames_finds_the_refresh_in_which_nothing_finished() {
+	{ steady_jobs 30 'i == 30' 17 && vblanks 60; } | sort -s -k1,1 >frames.txt
+	run 0 grtrace report -i frames.txt --frames
+	has out 'crtc 0 61 10.0 ms'
+	has out 'gfx:1:30'
+	has out 'no flips, so it cannot show whether a frame was displayed late'
+}
+
+test_markers_are_counted_with_digits_folded() {
+	{
+		cat "$DATA/contention.txt"
+		printf '[1.02%d] GPU MARKER pid=200 comm=game text="frame %d"\n' 1 9 2 10 3 11
+	} >marked.txt
+	run 0 grtrace report -i marked.txt --markers
+	has out 'game 200 3 frame N'
+}
+
+test_a_wait_that_never_ends_names_the_fence_s_timeline() {
+	cat >wait.txt <<-EOT
+		[1.000] GPU COMMIT ctx=1 ring=gfx seqno=1 pid=5 comm=app
+		[1.000] GPU SUBMIT ctx=1 ring=gfx seqno=1
+		[1.001] GPU FENCE_WAIT_BEGIN ctx=1 seqno=1 pid=6 tid=6 comm=compositor driver=demo timeline=gfx
+		[9.000] GPU VBLANK crtc=0 seq=1
+	EOT
+	run 0 grtrace report -i wait.txt --waits
+	has out 'compositor 6 demo.gfx 1 1'
+}
+
+test_the_timeline_fits_the_width_and_falls_back_to_ascii() {
+	LC_ALL=C.UTF-8 run 0 grtrace report -i "$DATA/contention.txt" --timeline
+	grep -q '^ game  *| *·.*█' out
+	COLUMNS=60 LC_ALL=C run 0 grtrace report -i "$DATA/contention.txt" --timeline
+	grep -q '^ game  *| *\..*#' out
+	same "$(grep '|' out | wc -L) $(LC_ALL=C grep -c '[^ -~]' out)" "60 0"
+}
+
+test_overhead_counts_events_and_leaves_the_unknown_open() {
+	run 0 grtrace report -i "$DATA/contention.txt" --overhead
+	has out 'events 13 650.0 .* write_ns NA NA .* contended 1 '
+}
+
+run_tests
