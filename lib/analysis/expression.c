@@ -140,6 +140,9 @@ static s64 timing_of_run(const struct expression *expression, const struct summa
 	u64 sum = 0, jobs = 0;
 	s64 value = NA;
 
+	/* The figure would leave out the very job that took longest. */
+	if (summary->stuck_unfinished)
+		return NA;
 	if (expression->percentile % 100) {
 		if (!summary_histogram(summary, expression->which, &histogram))
 			value = histogram_percentile(&histogram, expression->percentile);
@@ -166,7 +169,9 @@ s64 expression_of_run(const struct expression *expression, const struct summary 
 	case OF_TIMING:
 		return timing_of_run(expression, summary);
 	case OF_LABEL:
-		return (s64)summary->labels[expression->which];
+		return summary->labels[expression->which] || groups_have_timings(rings) ?
+			       (s64)summary->labels[expression->which] :
+			       NA;
 	case OF_JOBS:
 		return (s64)summary->jobs;
 	default:

@@ -120,15 +120,6 @@ static void add_waits(const struct groups *processes, struct findings *findings)
 		GRTRACE_LABEL_QUEUE_WAIT);
 }
 
-static bool has_timings(const struct groups *rings)
-{
-	for (size_t i = 0; i < rings->count; i++) {
-		if (rings->rows[i]->known & (BIT(GRTRACE_T_TOTAL) | BIT(GRTRACE_T_EXEC)))
-			return true;
-	}
-	return false;
-}
-
 /*
  * An upper bound on its busy time does not show that a ring is the limit. The
  * idle time while a program starts and exits does not count, unless it is most
@@ -161,7 +152,7 @@ void find_findings(const struct summary *summary, struct findings *findings)
 		add(findings, (struct finding){ FINDING_ENDLESS_WAIT, 0, NULL, NULL });
 	if (summary->facts->jobless_errors)
 		add(findings, (struct finding){ FINDING_RESET, 0, NULL, NULL });
-	if (!has_timings(rings)) {
+	if (!groups_have_timings(rings)) {
 		add(findings, (struct finding){ FINDING_NO_TIMINGS, summary->jobs, NULL, busiest });
 		return;
 	}

@@ -244,3 +244,12 @@ const struct group_culprit *group_main_culprit(const struct group *group)
 	}
 	return worst;
 }
+
+bool groups_have_timings(const struct groups *groups)
+{
+	for (size_t i = 0; i < groups->count; i++) {
+		if (groups->rows[i]->known & (BIT(GRTRACE_T_TOTAL) | BIT(GRTRACE_T_EXEC)))
+			return true;
+	}
+	return false;
+}

@@ -85,4 +85,6 @@ void groups_finish(struct groups *groups);
 /* The process that delayed this one most, or NULL. */
 const struct group_culprit *group_main_culprit(const struct group *group);
 
+bool groups_have_timings(const struct groups *groups);
+
 #endif /* GRTRACE_ANALYSIS_GROUPS_H */

@@ -205,6 +205,8 @@ bool summary_add(struct summary *summary, const struct grtrace_job *job)
 
 	summary->jobs++;
 	summary->incomplete += job->incomplete;
+	if ((job->labels & BIT(GRTRACE_LABEL_STUCK)) && job->timing[GRTRACE_T_TOTAL] == NA)
+		summary->stuck_unfinished++;
 	count_labels(summary, job);
 	if (!job->incomplete && job->timing[GRTRACE_T_TOTAL] != NA) {
 		summary->latency[latency_bucket(job->timing[GRTRACE_T_TOTAL])]++;

@@ -32,6 +32,7 @@ struct summary {
 
 	u64 span; /* the time that is covered */
 	u64 jobs;
+	u64 stuck_unfinished;
 	u64 skipped; /* from before every CPU was recorded: listed, but in no figure */
 	u64 incomplete;
 	u64 unlabelled;

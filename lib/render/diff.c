@@ -6,6 +6,9 @@
 #include "render/diff.h"
 #include "render/views.h"
 
+/* With fewer jobs, the noise of a median cannot be bounded. */
+#define ENOUGH_JOBS 13
+
 struct diff {
 	const struct diff_options *options;
 	struct monitor runs[2];
@@ -33,6 +36,10 @@ static void add_row(struct table *table, const struct difference *difference)
 	table_text(table, COLUMN("kind", "OF"),
 		   difference->grouping == BY_RING ? "ring" : "process");
 	table_text(table, COLUMN("name", "NAME"), name_of(difference).text);
+	table_text(table, KEY("device"),
+		   difference->grouping == BY_RING && difference->group->ring->device[0] ?
+			   difference->group->ring->device :
+			   NULL);
 	table_text(table, COLUMN("phase", "PHASE"), grtrace_timing_name(difference->timing));
 	table_text(table, COLUMN("statistic", ""), phrase("p%u", difference->percentile).text);
 	table_duration(table, COLUMN("old", "OLD"), difference->before, difference->estimate);
@@ -47,6 +54,13 @@ static void add_row(struct table *table, const struct difference *difference)
 	table_end_row(table);
 }
 
+/* A workload that slowed until few of its jobs finished must not pass for lack of them. */
+static bool has_collapsed(const struct difference *difference)
+{
+	return difference->verdict == VERDICT_TOO_FEW && difference->timing == GRTRACE_T_TOTAL &&
+	       difference->percentile == 50 && difference->jobs_before / 2 >= ENOUGH_JOBS;
+}
+
 static void take_difference(const struct difference *difference, void *data)
 {
 	struct diff *diff = data;
@@ -59,7 +73,8 @@ static void take_difference(const struct difference *difference, void *data)
 	    (difference->timing == GRTRACE_T_TOTAL && difference->percentile == 50))
 		add_row(&diff->canvas.table, difference);
 
-	if (options->fail_over < 0 || difference->verdict != VERDICT_SLOWER ||
+	if (options->fail_over < 0 ||
+	    (difference->verdict != VERDICT_SLOWER && !has_collapsed(difference)) ||
 	    difference_percent(difference) <= options->fail_over)
 		return;
 	diff->failed++;
@@ -82,6 +97,8 @@ static int read_run(struct diff *diff, int side, struct grtrace_reader *reader,
 	if (monitor_init(run, &(struct monitor_options){}, err) || monitor_read(run, reader, err))
 		return -EIO;
 	doubt = summary_doubt(run->total);
+	if (!doubt && run->total->labels[GRTRACE_LABEL_STUCK])
+		doubt = "a job got stuck";
 	if (!run->total->jobs && options->fail_over < 0)
 		return explain_no_jobs(options->names[side], run->total->facts, err);
 	if (doubt)

@@ -193,6 +193,13 @@ static int check_gates(const struct stat_run *run)
 		if (value != NA && !expression_holds(gate, value))
 			continue;
 		failed++;
+		if (gate->subject == OF_TIMING && summary->stuck_unfinished) {
+			run->options.say(phrase("gate failed: %s: a stuck job never finished",
+						gate->text)
+						 .text,
+					 NULL);
+			continue;
+		}
 		run->options.say(phrase("gate failed: %s: %s %s", gate->text,
 					value == NA ? "this trace does not give" : "it is",
 					value == NA ? "that figure" :

@@ -63,9 +63,25 @@ void view_blame(struct canvas *canvas)
 		view_note(canvas,
 			  "DELAY is summed over the victim's jobs; WALL counts each instant once.");
 	else if (shows_contention(canvas->summary))
-		view_paragraph(canvas, "No job was held up by another process or by a dependency.");
+		view_paragraph(
+			canvas,
+			"No finished job was held up by another process or by a dependency.");
 	else
 		view_paragraph(
 			canvas,
 			"This trace cannot show who held whom up: its rings share the hardware unseen, or lack the events.");
+	view_unfinished(canvas);
+}
+
+void view_unfinished(struct canvas *canvas)
+{
+	const struct summary *summary = canvas->summary;
+	char key[GRTRACE_JOB_KEY_MAX];
+
+	if (summary->stuck_unfinished)
+		view_paragraph(
+			canvas,
+			phrase("This leaves out a stuck job that never finished, and those behind it. See --explain %s",
+			       grtrace_job_key(&summary->examples[GRTRACE_LABEL_STUCK], key))
+				.text);
 }

@@ -108,6 +108,9 @@ static void print_recurrence(FILE *out, const struct grtrace_job *job, const str
 	if (!values || values->count < 2 || job->timing[timing] == NA || job->incomplete)
 		return;
 	count = histogram_count_from(values, alike);
+	/* Among so few jobs, nothing is either rare or a pattern. */
+	if (count <= 2 && count * 2 >= values->count)
+		return;
 	print_wrapped(out, 0,
 		      phrase("%s: %s of its context's %s %s %s or longer.",
 			     count > 2 && count * 50 > values->count ? "This is a pattern" :
@@ -210,7 +213,9 @@ void view_explain(struct canvas *canvas)
 	table_section(&canvas->table, NULL);
 	if (!strcmp(explainer->wanted, "worst"))
 		fputs(explainer->held_up ? "The job that others held up longest:\n" :
-					   "No job was held up by others. The slowest:\n",
+					   "No finished job was held up by others. The slowest:\n",
 		      canvas->table.out);
 	print_explanation(canvas->table.out, explanation, canvas->summary);
+	if (!strcmp(explainer->wanted, "worst") || !strcmp(explainer->wanted, "slowest"))
+		view_unfinished(canvas);
 }

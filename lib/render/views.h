@@ -44,6 +44,7 @@ void view_overhead(struct canvas *canvas);
 
 /* view_blame.c, view_explain.c, view_frames.c and view_timeline.c */
 void view_blame(struct canvas *canvas);
+void view_unfinished(struct canvas *canvas);
 void view_explain(struct canvas *canvas);
 void print_explanation(FILE *out, const struct explanation *explanation,
 		       const struct summary *summary);

@@ -36,6 +36,29 @@ test_a_mean_is_of_the_jobs_that_have_the_timing() {
 	has err 'it is 4.00 ms'
 }
 
+test_a_hang_passes_no_timing_gate_and_is_not_denied() {
+	steady_jobs 100 >old.txt
+	{ steady_jobs 101 | sed '$d' && echo '[9.0] GPU VBLANK crtc=0 seq=1'; } >hung.txt
+	run 3 grtrace stat -i hung.txt --fail-if 't_exec.max>1s'
+	has err 'stuck job never finished'
+	run 3 grtrace diff --fail-over 5 old.txt hung.txt
+	run 0 grtrace report -i hung.txt --blame
+	has out 'See --explain gfx:1:101'
+}
+
+test_a_label_gate_needs_timings() {
+	steady_jobs 20 | grep COMMIT >commits.txt
+	run 3 grtrace stat -i commits.txt --fail-if exec-tail
+}
+
+test_diff_fails_a_ring_that_slowed_to_a_few_jobs() {
+	steady_jobs 100 | sed 's/ctx=1 ring=gfx/ctx=2 ring=copy/; s/pid=5 comm=app/pid=6 comm=b/' >copy
+	steady_jobs 100 | sort -s -k1,1 - copy >old.txt
+	steady_jobs 5 1 9 | sort -s -k1,1 - copy >new.txt
+	run 3 grtrace diff --fail-over 5 old.txt new.txt
+	has err 't_total p50 of gfx'
+}
+
 test_intervals_hold_each_job_once() {
 	steady_jobs 100 >steady.txt
 	grtrace stat -i steady.txt -I 250ms --format csv >intervals.csv
