@@ -122,6 +122,11 @@ static int survey(struct trace_text *text, struct input *input, struct grtrace_e
 	while ((status = input_line(input, &line))) {
 		if (status == LINE_TOO_LONG)
 			continue;
+		if (status == LINE_UNENDED && input->line == 1 && memchr(line.text, '\r', line.len))
+			return grt_fail(
+				err, EINVAL,
+				"'%s' ends its lines with CR alone; convert it with tr '\\r' '\\n'",
+				input->name);
 		if (!is_event(line, &event)) {
 			survey_comment(text, slice_trim(line));
 			if (parse_loss_line(line, &cpu, &count) && cpu < MAX_TEXT_CPUS &&

@@ -143,4 +143,10 @@ test_a_trace_dat_plain_compressed_or_piped() {
 	refuses 1 'trace.dat whose list of options is cut off.*again' grtrace report -i cut.dat
 }
 
+test_lines_that_end_in_cr_alone_are_refused() {
+	printf 'app-5 [000] ..... 1.00000%d: dma_fence_signaled: driver=a timeline=b context=1 seqno=1\r' \
+		1 2 >cr.txt
+	refuses 1 'CR alone' grtrace report -i cr.txt
+}
+
 run_tests
