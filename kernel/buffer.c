@@ -142,6 +142,14 @@ static ssize_t events_read(struct file *file, char __user *to, size_t count, lof
 
 static int events_open(struct inode *inode, struct file *file)
 {
+	struct rchan_buf *relay = inode->i_private;
+
+	/*
+	 * relay creates the file first, then sets up the buffer's reference count
+	 * and wait queue, and lists the buffer in its channel last.
+	 */
+	if (READ_ONCE(*per_cpu_ptr(relay->chan->buf, relay->cpu)) != relay)
+		return -ENOENT;
 	return relay_file_operations.open(inode, file);
 }
 
