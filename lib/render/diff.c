@@ -37,9 +37,8 @@ static void add_row(struct table *table, const struct difference *difference)
 		   difference->grouping == BY_RING ? "ring" : "process");
 	table_text(table, COLUMN("name", "NAME"), name_of(difference).text);
 	table_text(table, KEY("device"),
-		   difference->grouping == BY_RING && difference->group->ring->device[0] ?
-			   difference->group->ring->device :
-			   NULL);
+		   difference->grouping == BY_RING ? name_or_null(difference->group->ring->device) :
+						     NULL);
 	table_text(table, COLUMN("phase", "PHASE"), grtrace_timing_name(difference->timing));
 	table_text(table, COLUMN("statistic", ""), phrase("p%u", difference->percentile).text);
 	table_duration(table, COLUMN("old", "OLD"), difference->before, difference->estimate);
