@@ -140,9 +140,6 @@ static s64 timing_of_run(const struct expression *expression, const struct summa
 	u64 sum = 0, jobs = 0;
 	s64 value = NA;
 
-	/* The figure would leave out the very job that took longest. */
-	if (summary->stuck_unfinished)
-		return NA;
 	if (expression->percentile % 100) {
 		if (!summary_histogram(summary, expression->which, &histogram))
 			value = histogram_percentile(&histogram, expression->percentile);

@@ -190,16 +190,18 @@ static int check_gates(const struct stat_run *run)
 		const struct expression *gate = &gates->list[i];
 		s64 value = expression_of_run(gate, summary);
 
-		if (value != NA && !expression_holds(gate, value))
-			continue;
-		failed++;
+		/* The figure leaves out the very job that took longest. */
 		if (gate->subject == OF_TIMING && summary->stuck_unfinished) {
+			failed++;
 			run->options.say(phrase("gate failed: %s: a stuck job never finished",
 						gate->text)
 						 .text,
 					 NULL);
 			continue;
 		}
+		if (value != NA && !expression_holds(gate, value))
+			continue;
+		failed++;
 		run->options.say(phrase("gate failed: %s: %s %s", gate->text,
 					value == NA ? "this trace does not give" : "it is",
 					value == NA ? "that figure" :

@@ -41,6 +41,7 @@ test_a_hang_passes_no_timing_gate_and_is_not_denied() {
 	{ steady_jobs 101 | sed '$d' && echo '[9.0] GPU VBLANK crtc=0 seq=1'; } >hung.txt
 	run 3 grtrace stat -i hung.txt --fail-if 't_exec.max>1s'
 	has err 'stuck job never finished'
+	has out '1.00 ms t_total.p50 .* 1 stuck'
 	run 3 grtrace diff --fail-over 5 old.txt hung.txt
 	run 0 grtrace report -i hung.txt --blame
 	has out 'See --explain gfx:1:101'
