@@ -152,14 +152,18 @@ static void print_totals(struct stat_run *run)
 	for (size_t i = 0; i < ARRAY_SIZE(timings); i++)
 		add_timing(table, summary, timings[i][0], timings[i][1]);
 	for (int label = 0; label < LABELS; label++) {
-		if (summary->labels[label] || run->options.format != OUTPUT_TEXT)
-			add_count(table, grtrace_label_name(label), summary->labels[label],
-				  phrase("%s of the jobs",
-					 phrase_percent(percent_of(summary->labels[label],
-								   summary->jobs),
-							false)
-						 .text)
-					  .text);
+		s64 count = expression_of_run(
+			&(struct expression){ .subject = OF_LABEL, .which = label }, summary);
+
+		if (count > 0 || run->options.format != OUTPUT_TEXT)
+			add_figure(table, grtrace_label_name(label), "count",
+				   (struct cell){ {}, CELL_COUNT, count == NA, .number = count },
+				   phrase("%s of the jobs",
+					  phrase_percent(percent_of(summary->labels[label],
+								    summary->jobs),
+							 false)
+						  .text)
+					   .text);
 	}
 	add_count(table, "lost_events", summary->facts->count[GRTRACE_COUNT_LOST_EVENTS], "");
 	table_end(table);

@@ -49,7 +49,8 @@ test_a_hang_passes_no_timing_gate_and_is_not_denied() {
 
 test_a_label_gate_needs_timings() {
 	steady_jobs 20 | grep COMMIT >commits.txt
-	run 3 grtrace stat -i commits.txt --fail-if exec-tail
+	run 3 grtrace stat -i commits.txt --fail-if exec-tail --format csv
+	has out ' NA,exec-tail,'
 }
 
 test_diff_fails_a_ring_that_slowed_to_a_few_jobs() {
