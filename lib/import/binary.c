@@ -117,35 +117,47 @@ static struct slice name_address(struct translator *tr, u64 address)
 	return slice_of(made_up->name);
 }
 
+/* For a field that lies within the event. */
+static struct slice read_string(struct translator *tr, const u8 *data, u32 size,
+				const struct binding *binding)
+{
+	u64 place;
+
+	if (binding->how == BOUND_ARRAY)
+		return string_at(data, size, binding->offset, binding->size ? binding->size : size);
+	place = read_le(data + binding->offset, binding->size);
+	if (binding->how == BOUND_ADDRESS)
+		return name_address(tr, place);
+	return string_at(data, size,
+			 (place & UINT16_MAX) + (binding->how == BOUND_RELATIVE ?
+							 binding->offset + binding->size :
+							 0),
+			 place >> 16);
+}
+
 static void read_fields(struct translator *tr, const u8 *data, u32 size,
 			const struct event_field *fields, const struct binding *binding,
 			struct trace_event *event)
 {
-	event->present = 0;
-	for (int i = 0; fields[i].names; i++, binding++) {
-		u64 value;
+	u32 present = 0;
 
-		event->number[i] = 0;
-		event->string[i] = (struct slice){ "", 0 };
-		if (!binding->how || (u64)binding->offset + binding->size > size)
-			continue;
-		value = read_le(data + binding->offset, binding->size);
-		if (binding->how == BOUND_NUMBER)
-			event->number[i] = value;
-		else if (binding->how == BOUND_ARRAY)
-			event->string[i] = string_at(data, size, binding->offset,
-						     binding->size ? binding->size : size);
-		else if (binding->how == BOUND_ADDRESS)
-			event->string[i] = name_address(tr, value);
-		else
-			event->string[i] = string_at(
-				data, size,
-				(value & UINT16_MAX) + (binding->how == BOUND_RELATIVE ?
-								binding->offset + binding->size :
-								0),
-				value >> 16);
-		event->present |= (value || fields[i].kind != VALUE_POINTER) << i;
+	for (size_t i = 0; fields[i].names; i++, binding++) {
+		bool is_there = (u64)binding->offset + binding->size <= size;
+		struct slice string = { "", 0 };
+		u64 number = 0;
+
+		if (likely(is_there && binding->how == BOUND_NUMBER)) {
+			number = read_le(data + binding->offset, binding->size);
+			if (likely(number || fields[i].kind != VALUE_POINTER))
+				present |= BIT(i);
+		} else if (is_there && binding->how) {
+			string = read_string(tr, data, size, binding);
+			present |= BIT(i);
+		}
+		event->number[i] = number;
+		event->string[i] = string;
 	}
+	event->present = present;
 }
 
 static void call_hooks(struct binary *binary, const struct event_format *format, const u8 *data,
