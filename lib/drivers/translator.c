@@ -41,14 +41,6 @@ void *translator_add(struct translator *tr, struct map *map, u64 key)
 	return memset(&tr->spare, 0, sizeof(tr->spare));
 }
 
-void emit(struct translator *tr, struct grtrace_record *rec)
-{
-	rec->ts = tr->now;
-	rec->cpu = tr->cpu;
-	tr->written += type_is_event(rec->type);
-	batch_add(&tr->batch, rec);
-}
-
 static void emit_loss(struct translator *tr, unsigned int reason, unsigned int phase, s64 since,
 		      u64 count)
 {
@@ -75,16 +67,12 @@ void translator_begin(struct translator *tr, const char *source, const char *ker
 	}
 }
 
-void translator_advance(struct translator *tr, s64 now, u32 cpu)
+void translator_reach_coverage(struct translator *tr)
 {
-	tr->cpu = cpu;
-	if (unlikely(tr->covered_from) && now >= tr->covered_from) {
-		/* The event that completes the coverage is itself covered. */
-		tr->now = tr->covered_from - 1;
-		tr->covered_from = 0;
-		emit_loss(tr, GRTRACE_LOSS_OVERWRITTEN, GRTRACE_LOSS_CLOSES, 0, 0);
-	}
-	tr->now = now;
+	/* The event that completes the coverage is itself covered. */
+	tr->now = tr->covered_from - 1;
+	tr->covered_from = 0;
+	emit_loss(tr, GRTRACE_LOSS_OVERWRITTEN, GRTRACE_LOSS_CLOSES, 0, 0);
 }
 
 void translator_loss(struct translator *tr, unsigned int reason, s64 since, u64 count)
@@ -205,7 +193,7 @@ static u16 describe(struct translator *tr, u32 tid, struct grtrace_task *out)
 	if (leader != task)
 		memcpy(out->thread, task->comm, sizeof(out->thread));
 
-	if (!tid || !strncmp(task->comm, "kworker/", 8))
+	if (!tid || !memcmp(task->comm, "kworker/", 8))
 		return GRTRACE_JOB_KERNEL;
 	return (task->tgid ? 0 : GRTRACE_JOB_NO_TGID) |
 	       (task->in_command ? GRTRACE_JOB_COMMAND : 0);

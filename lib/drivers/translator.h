@@ -89,8 +89,16 @@ void translator_destroy(struct translator *tr);
 void translator_begin(struct translator *tr, const char *source, const char *kernel,
 		      s64 covered_from);
 
+void translator_reach_coverage(struct translator *tr);
+
 /* Call before each event's handlers. */
-void translator_advance(struct translator *tr, s64 now, u32 cpu);
+static inline void translator_advance(struct translator *tr, s64 now, u32 cpu)
+{
+	tr->cpu = cpu;
+	if (unlikely(tr->covered_from) && now >= tr->covered_from)
+		translator_reach_coverage(tr);
+	tr->now = now;
+}
 
 /* Events are missing from @since until now; @count is 0 if unknown. */
 void translator_loss(struct translator *tr, unsigned int reason, s64 since, u64 count);
@@ -185,7 +193,13 @@ u32 ring_for(struct translator *tr, u64 key, const struct ring_spec *spec);
 #define NO_JOB ((struct grtrace_job_ref){ .flags = GRTRACE_JOB_NONE })
 
 /* @rec needs only its type and size set. */
-void emit(struct translator *tr, struct grtrace_record *rec);
+static inline void emit(struct translator *tr, struct grtrace_record *rec)
+{
+	rec->ts = tr->now;
+	rec->cpu = tr->cpu;
+	tr->written += type_is_event(rec->type);
+	batch_add(&tr->batch, rec);
+}
 
 /* @kernel_job, unless NULL, names the kernel's own work in place of @tid. */
 void emit_commit(struct translator *tr, struct grtrace_job_ref job, u32 tid,

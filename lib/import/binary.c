@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "import/binary.h"
@@ -18,56 +17,22 @@ void binary_destroy(struct binary *binary)
 	translator_destroy(&binary->tr);
 }
 
-static struct binding bind_field(const struct layout_field *field, enum value_kind kind)
-{
-	struct binding binding = { field->offset, field->size, BOUND_NOT };
-	bool is_list = (field->flags & (LAYOUT_ARRAY | LAYOUT_DYNAMIC)) || !field->size;
-
-	if (kind != VALUE_STRING)
-		binding.how = is_list ? BOUND_NOT : BOUND_NUMBER;
-	else if (field->flags & LAYOUT_DYNAMIC)
-		binding.how = field->flags & LAYOUT_RELATIVE ? BOUND_RELATIVE : BOUND_DYNAMIC;
-	else if (is_list)
-		binding.how = BOUND_ARRAY;
-	else if (field->flags & LAYOUT_POINTER)
-		binding.how = BOUND_ADDRESS;
-	return binding;
-}
-
-/* Returns the names of a required field that the event lacks, or NULL. */
-static const char *bind_fields(const struct layout *layout, const struct event_field *fields,
-			       struct binding *bindings)
-{
-	for (int i = 0; fields[i].names; i++) {
-		const char *names = fields[i].names;
-		struct slice name;
-
-		while (!bindings[i].how && take_alternative(&names, &name)) {
-			const struct layout_field *field = layout_find(layout, name);
-
-			if (field)
-				bindings[i] = bind_field(field, fields[i].kind);
-		}
-		if (!bindings[i].how && !fields[i].optional)
-			return fields[i].names;
-	}
-	return NULL;
-}
-
 static int bind_hooks(struct event_format *format)
 {
 	if (layout_parse(&format->layout, slice_of(format->text)))
 		return -ENOMEM;
 	for (unsigned int i = 0; i < format->hook_count && !format->missing; i++)
-		format->missing = bind_fields(&format->layout, format->hooks[i].handler->fields,
-					      format->bindings[i]);
+		format->missing = binding_init(&format->bindings[i], &format->layout,
+					       format->hooks[i].handler->fields);
 	return 0;
 }
 
 int binary_add_format(struct binary *binary, struct slice text)
 {
 	struct slice rest = text, name, id_line;
+	struct hook hooks[MAX_HOOKS];
 	struct event_format *format;
+	unsigned int count;
 	u64 id;
 
 	if (!take_line(&rest, &name) || !slice_skip(&name, "name: ") ||
@@ -75,13 +40,15 @@ int binary_add_format(struct binary *binary, struct slice text)
 	    !parse_digits(id_line, 10, &id) || id >= MAX_EVENT_IDS || binary->formats[id])
 		return 0;
 
-	format = calloc(1, sizeof(*format));
+	count = find_hooks(name, hooks);
+	format = calloc(1, sizeof(*format) + count * sizeof(format->bindings[0]));
 	if (!format)
 		return -ENOMEM;
 	binary->formats[id] = format;
 	binary->counts[binary->format_count++] = &format->counted;
 	fill_name(format->counted.name, sizeof(format->counted.name) - 1, name.text, name.len);
-	format->hook_count = find_hooks(name, format->hooks);
+	format->hook_count = count;
+	memcpy(format->hooks, hooks, count * sizeof(hooks[0]));
 	format->text = fields_copy_format(text);
 	if (!format->text)
 		return -ENOMEM;
@@ -103,82 +70,24 @@ struct event_format *binary_format_of(const struct binary *binary, const struct 
 	return binary_find_format(binary, current_event(stream), stream->cursor.event_size);
 }
 
-/* Some kernels store only a name's address, which at least tells names apart. */
-static struct slice name_address(struct translator *tr, u64 address)
-{
-	static const char address_memo, count_memo;
-	struct made_up {
-		char name[24];
-	} *made_up = memo_get(tr, struct made_up, memo_key(&address_memo, address, 0));
-
-	if (!made_up->name[0])
-		snprintf(made_up->name, sizeof(made_up->name), "unnamed%u",
-			 (*memo_get(tr, u32, memo_key(&count_memo, 0, 0)))++);
-	return slice_of(made_up->name);
-}
-
-/* For a field that lies within the event. */
-static struct slice read_string(struct translator *tr, const u8 *data, u32 size,
-				const struct binding *binding)
-{
-	u64 place;
-
-	if (binding->how == BOUND_ARRAY)
-		return string_at(data, size, binding->offset, binding->size ? binding->size : size);
-	place = read_le(data + binding->offset, binding->size);
-	if (binding->how == BOUND_ADDRESS)
-		return name_address(tr, place);
-	return string_at(data, size,
-			 (place & UINT16_MAX) + (binding->how == BOUND_RELATIVE ?
-							 binding->offset + binding->size :
-							 0),
-			 place >> 16);
-}
-
-static void read_fields(struct translator *tr, const u8 *data, u32 size,
-			const struct event_field *fields, const struct binding *binding,
-			struct trace_event *event)
-{
-	u32 present = 0;
-
-	for (size_t i = 0; fields[i].names; i++, binding++) {
-		bool is_there = (u64)binding->offset + binding->size <= size;
-		struct slice string = { "", 0 };
-		u64 number = 0;
-
-		if (likely(is_there && binding->how == BOUND_NUMBER)) {
-			number = read_le(data + binding->offset, binding->size);
-			if (likely(number || fields[i].kind != VALUE_POINTER))
-				present |= BIT(i);
-		} else if (is_there && binding->how) {
-			string = read_string(tr, data, size, binding);
-			present |= BIT(i);
-		}
-		event->number[i] = number;
-		event->string[i] = string;
-	}
-	event->present = present;
-}
-
-static void call_hooks(struct binary *binary, const struct event_format *format, const u8 *data,
-		       u32 size, u32 flags)
+static inline void call_hooks(struct binary *binary, struct event_format *format, const u8 *data,
+			      u32 size, u32 flags)
 {
 	const struct event_field *read = NULL;
-	struct trace_event event;
+	struct trace_event *event = NULL;
 
-	for (unsigned int i = 0; format && !format->missing && i < format->hook_count; i++) {
+	if (unlikely(!format || format->missing))
+		return;
+	for (unsigned int i = 0; i < format->hook_count; i++) {
 		const struct event_handler *handler = format->hooks[i].handler;
 
 		if (flags && !(handler->flags & flags))
 			continue;
-		event.tid = read_le(data + COMMON_TID, sizeof(u32));
-		event.body = (struct slice){ "", 0 };
 		/* Drivers that share an event mostly share its fields too. */
-		if (handler->fields != read)
-			read_fields(&binary->tr, data, size, handler->fields, format->bindings[i],
-				    &event);
+		if (!event || handler->fields != read)
+			event = binding_read(&format->bindings[i], &binary->tr, data, size);
 		read = handler->fields;
-		hook_call(&binary->tr, &format->hooks[i], &event);
+		hook_call(&binary->tr, &format->hooks[i], event);
 	}
 }
 
@@ -188,20 +97,25 @@ void binary_call(struct binary *binary, const struct cpu_stream *stream, u32 fla
 		   stream->cursor.event_size, flags);
 }
 
-bool binary_step(struct binary *binary, struct cpu_stream *stream)
+static inline bool step(struct binary *binary, struct cpu_stream *stream)
 {
 	struct page_cursor *cursor = &stream->cursor;
-	unsigned __int128 ts;
+	u64 ts;
 
 	while (!page_cursor_next(cursor)) {
 		if (!binary->refill || !binary->refill(binary, stream))
 			return false;
 	}
-	ts = binary->multiplier ?
-		     (unsigned __int128)cursor->raw_ts * binary->multiplier >> binary->shift :
-		     cursor->raw_ts;
+	ts = cursor->raw_ts;
+	if (unlikely(binary->multiplier))
+		ts = MIN((unsigned __int128)ts * binary->multiplier >> binary->shift, UINT64_MAX);
 	stream->ts = (s64)MIN(ts, INT64_MAX / 2);
 	return true;
+}
+
+bool binary_step(struct binary *binary, struct cpu_stream *stream)
+{
+	return step(binary, stream);
 }
 
 /* A stream with no event sorts last. */
@@ -277,7 +191,7 @@ static void take_event(struct binary *binary, struct cpu_stream *stream)
 	binary_take(binary, current_event(stream), cursor->event_size);
 
 	stream->previous_ts = MAX(stream->ts, 1);
-	if (binary_step(binary, stream) && unlikely(cursor->missed || cursor->damaged)) {
+	if (step(binary, stream) && unlikely(cursor->missed || cursor->damaged)) {
 		stream->loss_announced = true;
 		binary->tr.losses_pending++;
 	}

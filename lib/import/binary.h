@@ -6,37 +6,20 @@
 #ifndef GRTRACE_IMPORT_BINARY_H
 #define GRTRACE_IMPORT_BINARY_H
 
-#include "drivers/driver.h"
+#include "import/binding.h"
 #include "import/fields.h"
 #include "import/pages.h"
 
 #define MAX_EVENT_IDS 65536
 
-/* Every event starts with its id, two bytes of flags and the thread. */
-#define COMMON_SIZE 8
-#define COMMON_TID 4
-
-struct binding {
-	u32 offset;
-	u32 size;
-	enum {
-		BOUND_NOT,
-		BOUND_NUMBER,
-		BOUND_ARRAY,
-		BOUND_DYNAMIC,
-		BOUND_RELATIVE,
-		BOUND_ADDRESS
-	} how;
-};
-
 struct event_format {
 	struct event_count counted;
 	unsigned int hook_count;
 	struct hook hooks[MAX_HOOKS];
-	struct binding bindings[MAX_HOOKS][MAX_FIELDS];
 	const char *missing; /* a field that a driver needs and the format lacks */
 	char *text; /* its fields, as the format file has them */
 	struct layout layout; /* once a driver has needed it, or an event has had to be printed */
+	struct binding bindings[]; /* one for each hook */
 };
 
 /* One CPU of one instance. */

@@ -17,6 +17,13 @@ char *fields_copy_format(struct slice text)
 	return strndup(text.text, MIN(len, MAX_FORMAT_BYTES));
 }
 
+/* The part of an event that @offset and @len name, as far as it is there. */
+static struct slice bytes_at(const u8 *data, u32 size, u64 offset, u64 len)
+{
+	return (struct slice){ (const char *)data + MIN(offset, size),
+			       MIN(len, size - MIN(offset, size)) };
+}
+
 struct line {
 	char *text;
 	size_t len;

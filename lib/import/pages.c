@@ -5,16 +5,8 @@
 #define MISSED_STORED BIT(30)
 #define MISSED_EVENTS BIT(31)
 
-#define TYPE_BITS 5
 #define DELTA_BITS 27
 #define STAMP_BITS 59
-
-enum {
-	TYPE_LONG_DATA = 0,
-	TYPE_PADDING = 29,
-	TYPE_TIME_EXTEND = 30,
-	TYPE_TIME_STAMP = 31,
-};
 
 u32 page_long_size(struct slice header_page, u32 otherwise)
 {
@@ -94,7 +86,7 @@ static bool step(struct page_cursor *cursor)
 	return type < TYPE_PADDING;
 }
 
-bool page_cursor_next(struct page_cursor *cursor)
+bool page_cursor_search(struct page_cursor *cursor)
 {
 	cursor->has_event = false;
 	while (!cursor->has_event) {

@@ -9,6 +9,16 @@
 
 #include "util/parse.h"
 
+#define TYPE_BITS 5
+
+/* Of an entry. The others are the length of an event, in words. */
+enum {
+	TYPE_LONG_DATA = 0,
+	TYPE_PADDING = 29,
+	TYPE_TIME_EXTEND = 30,
+	TYPE_TIME_STAMP = 31,
+};
+
 /* Walks the events in one CPU's pages. */
 struct page_cursor {
 	u32 cpu;
@@ -37,8 +47,8 @@ struct page_cursor {
 /* From the text of tracefs's header_page; @otherwise if that does not say. */
 u32 page_long_size(struct slice header_page, u32 otherwise);
 
-/* Moves to the next event; false if the pages at hand are used up. */
-bool page_cursor_next(struct page_cursor *cursor);
+/* page_cursor_next() for any kind of entry, and across pages. */
+bool page_cursor_search(struct page_cursor *cursor);
 
 static inline u64 read_le(const u8 *bytes, size_t size)
 {
@@ -51,6 +61,26 @@ static inline u64 read_le(const u8 *bytes, size_t size)
 	else
 		memcpy(&value, bytes, MIN(size, sizeof(value)));
 	return value;
+}
+
+/* Moves to the next event; false if the pages at hand are used up. */
+static inline bool page_cursor_next(struct page_cursor *cursor)
+{
+	u32 offset = cursor->offset + sizeof(u32), head, size;
+
+	if (unlikely(!cursor->page || offset > cursor->limit))
+		return page_cursor_search(cursor);
+	head = read_le(cursor->page + cursor->offset, sizeof(u32));
+	size = sizeof(u32) * (head % BIT(TYPE_BITS));
+	if (unlikely(!size || size >= sizeof(u32) * TYPE_PADDING || size > cursor->limit - offset))
+		return page_cursor_search(cursor);
+
+	cursor->raw_ts += head >> TYPE_BITS;
+	cursor->event_offset = offset;
+	cursor->event_size = size;
+	cursor->offset = offset + size;
+	cursor->has_event = true;
+	return true;
 }
 
 #endif /* GRTRACE_IMPORT_PAGES_H */
