@@ -19,10 +19,18 @@ prepare() {
 	jobs=$(grtrace report -i "$trace" --format csv | awk 'END { print NR - 1 }')
 	span=$(grtrace merge "$trace" | awk -F'[][]' '/^\[/ { last = $2; if (!first) first = $2 }
 		END { printf "%d", last - first + 1 }')
-	# Later copies, end to end, make one recording of ten times the length.
+	# Later copies, end to end, make one recording of ten times the length. Their
+	# seqnos go on rising, as a job that reuses a key is rare and takes longer.
 	for copy in {0..9}; do
-		grtrace merge "$work/data" --clock-offset $((copy * span))s -o -
-	done >"$work/long"
+		grtrace merge "$work/data" --clock-offset $((copy * span))s |
+			gawk -v more=$((copy * jobs)) '{
+				for (i = 1; i <= NF; i++) {
+					if (at = index($i, "seqno="))
+						$i = substr($i, 1, at + 5) substr($i, at + 6) + more
+				}
+				print
+			}'
+	done | grtrace merge - -o "$work/long"
 }
 
 speed() {
