@@ -28,6 +28,7 @@ struct source *bpf_source_open(const struct grtrace_capture_options *options,
 #include <tracefs/tracefs.h>
 
 #include "capture/gpus.h"
+#include "capture/tracing_dir.h"
 #include "drivers/ioctl.h"
 #include "kernel/bpf/ioctl.h"
 
@@ -214,8 +215,8 @@ static int open_tracepoint(const char *name)
 	struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT, .size = sizeof(attr) };
 	char *id;
 
-	tracefs_set_loglevel(TEP_LOG_NONE);
-	id = tracefs_event_file_read(NULL, "syscalls", name, "id", NULL);
+	id = tracing_dir_find() ? tracefs_event_file_read(NULL, "syscalls", name, "id", NULL) :
+				  NULL;
 	if (!id)
 		return -1;
 	attr.config = strtoull(id, NULL, 10);

@@ -7,6 +7,7 @@
 
 #include "capture/capture.h"
 #include "capture/graph.h"
+#include "capture/tracing_dir.h"
 
 #define TRACER "function_graph"
 #define WORD_MAX 128
@@ -98,7 +99,7 @@ static int add_function(int fd, struct slice name, struct grtrace_error *err)
 	return grt_fail(
 		err, ENOENT,
 		"the kernel has no traceable function '%.*s'; load its driver, or choose one from %s/available_filter_functions",
-		(int)name.len, name.text, tracefs_tracing_dir());
+		(int)name.len, name.text, tracing_dir_name());
 }
 
 /* The kernel would keep an unknown module's name for later, and trace nothing. */
@@ -176,7 +177,7 @@ static int find_place(struct graph *graph, struct instance *instance, struct grt
 		return grt_fail(
 			err, EBUSY,
 			"--graph needs a part of ftrace that is in use, as %s/%s shows; end that tracing, or run 'trace-cmd reset'",
-			tracefs_tracing_dir(), sign);
+			tracing_dir_name(), sign);
 	if (!at_top_level)
 		return 0;
 	instance_destroy(instance);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -10,21 +11,37 @@
 #include "capture/gpus.h"
 #include "capture/instance.h"
 #include "capture/source.h"
+#include "capture/tracing_dir.h"
 
 #define PREFIX "grtrace-"
 
-static bool has_event(const struct event_handler *handler)
+/* libtracefs's own tests of the top level ignore the directory that it was given. */
+static bool has_file(struct tracefs_instance *tracefs, const char *directory, const char *name)
 {
-	return tracefs_event_file_exists(NULL, handler->system, handler->name, "format");
+	char *parent = tracefs_instance_get_file(tracefs, directory);
+	char path[PATH_MAX];
+
+	if (!parent)
+		return false;
+	snprintf(path, sizeof(path), "%s/%s", parent, name);
+	tracefs_put_tracing_file(parent);
+	return !faccessat(AT_FDCWD, path, F_OK, AT_EACCESS);
+}
+
+static bool has_event(struct tracefs_instance *tracefs, const struct event_handler *handler,
+		      const char *file)
+{
+	char name[256];
+
+	snprintf(name, sizeof(name), "%s/%s/%s", handler->system, handler->name, file);
+	return has_file(tracefs, "events", name);
 }
 
 int instance_check(u32 side, struct grtrace_error *err)
 {
 	struct capture_plan plan;
-	const char *dir;
+	const char *dir = tracing_dir_find();
 
-	tracefs_set_loglevel(TEP_LOG_NONE);
-	dir = tracefs_tracing_dir();
 	if ((!dir || faccessat(AT_FDCWD, dir, R_OK | W_OK | X_OK, AT_EACCESS)) && geteuid())
 		return grt_fail(err, EACCES,
 				"no permission to use the tracer; run grtrace with sudo");
@@ -33,8 +50,7 @@ int instance_check(u32 side, struct grtrace_error *err)
 			err, ENODEV,
 			"tracefs is not available; use a kernel with ftrace, outside a container%s",
 			side ? "" : ", or load the grtrace module");
-	if (side == HANDLER_IOCTL &&
-	    !tracefs_event_file_exists(NULL, "syscalls", "sys_enter_ioctl", "format"))
+	if (side == HANDLER_IOCTL && !has_file(NULL, "events", "syscalls/sys_enter_ioctl"))
 		return grt_fail(
 			err, ENODEV,
 			"this kernel has no syscall tracepoints; leave out --ioctl, or use one with CONFIG_FTRACE_SYSCALLS");
@@ -50,7 +66,7 @@ int instance_check(u32 side, struct grtrace_error *err)
 	for (size_t i = 0; drivers[i]; i++) {
 		for (const struct event_handler *handler = drivers[i]->handlers; handler->name;
 		     handler++) {
-			if ((handler->flags & HANDLER_JOBS) && has_event(handler))
+			if ((handler->flags & HANDLER_JOBS) && has_event(NULL, handler, "format"))
 				return 0;
 		}
 	}
@@ -120,10 +136,8 @@ static int reclaim_all(void)
 
 void instance_sweep(void)
 {
-	int lock;
+	int lock = tracing_dir_find() ? reclaim_all() : -1;
 
-	tracefs_set_loglevel(TEP_LOG_NONE);
-	lock = tracefs_tracing_dir() ? reclaim_all() : -1;
 	if (lock >= 0)
 		close(lock);
 }
@@ -136,7 +150,7 @@ static void claim(struct instance *instance)
 	/* In another pid namespace a live recorder may have our number. */
 	for (unsigned int number = getpid();; number++) {
 		snprintf(name, sizeof(name), PREFIX "%u%s", number, suffix_of(instance->side));
-		if (!tracefs_instance_exists(name))
+		if (!has_file(NULL, "instances", name))
 			break;
 	}
 	instance->tracefs = tracefs_instance_create(name);
@@ -181,7 +195,7 @@ static int enable(struct instance *instance, struct binary *binary, const struct
 		return fail_no_memory(err);
 
 	/* Markers and the tracers' own events have no switch. */
-	if (!tracefs_event_file_exists(instance->tracefs, handler->system, handler->name, "enable"))
+	if (!has_event(instance->tracefs, handler, "enable"))
 		return 0;
 	snprintf(path, sizeof(path), "events/%s/%s/filter", handler->system, handler->name);
 	if (handler->live_filter)

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <fcntl.h>
-#include <mntent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "control/control.h"
+#include "util/mounts.h"
 
 #define READ_AT_LEAST 4096
 #define RINGS_FILE "grtrace_stats"
@@ -25,18 +25,11 @@ const char *grt_find_setting(const char *text, const char *key)
 
 static char *find_directory(struct grtrace_error *err)
 {
-	FILE *mounts = setmntent("/proc/self/mounts", "re");
-	struct mntent entry;
-	char strings[4096];
-	char *path = NULL;
+	char *debugfs = mount_find("debugfs"), *path = NULL;
 
-	while (mounts && !path && getmntent_r(mounts, &entry, strings, sizeof(strings))) {
-		if (!strcmp(entry.mnt_type, "debugfs") &&
-		    asprintf(&path, "%s/grtrace", entry.mnt_dir) < 0)
-			path = NULL;
-	}
-	if (mounts)
-		endmntent(mounts);
+	if (debugfs && asprintf(&path, "%s/grtrace", debugfs) < 0)
+		path = NULL;
+	free(debugfs);
 	if (!path)
 		grt_describe(
 			err, ENOENT,

@@ -97,6 +97,26 @@ test_a_killed_run_s_instance_is_swept_or_else_stops_and_is_reclaimed() {
 	same "$(count jobs.csv 1)" 3
 }
 
+record_without_tracefs() {
+	local before
+
+	umount --all --types tracefs
+	before=$(</proc/self/mounts)
+	run 0 grtrace record --source tracefs --cpu-events --ioctl --graph sim_ioctl \
+		--graph-module grtrace_sim -- grtrace-sim --count 5
+	has err 'recorded 5 jobs'
+	record_in_background --source tracefs
+	same "$(</proc/self/mounts)" "$before"
+	kill -9 "$recorder"
+	wait "$recorder" || true
+	mount -t tracefs tracefs $TRACEFS
+	eventually has_instances ""
+}
+
+test_tracefs_is_used_and_left_unmounted_where_it_is_not_mounted() {
+	unshare --mount bash -ec "$(declare -p TRACEFS; declare -f); record_without_tracefs"
+}
+
 test_lost_pages_are_counted_and_make_no_job_stuck() {
 	local overrun
 
