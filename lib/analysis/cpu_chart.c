@@ -1,13 +1,19 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "analysis/cpu_chart.h"
 
+/* Spans overlap where time steps back. The cap leaves room for the rounding of a double. */
+static void add_time(s64 *sum, s64 time)
+{
+	*sum = MIN(capped_sum(*sum, time), INT64_MAX / 2);
+}
+
 static void add_part(struct chart_cell *cell, struct chart_part part)
 {
 	struct chart_part *least = cell->parts;
 
 	for (int i = 0; i < CELL_PARTS; i++) {
 		if (cell->parts[i].time && cell->parts[i].key == part.key) {
-			cell->parts[i].time += part.time;
+			add_time(&cell->parts[i].time, part.time);
 			return;
 		}
 		if (cell->parts[i].time < least->time)
@@ -19,7 +25,7 @@ static void add_part(struct chart_cell *cell, struct chart_part part)
 
 static void add_cell(struct chart_cell *to, const struct chart_cell *from, double weight)
 {
-	to->seen += (s64)((double)from->seen * weight);
+	add_time(&to->seen, (s64)((double)from->seen * weight));
 	for (int i = 0; i < CELL_PARTS; i++) {
 		struct chart_part part = from->parts[i];
 
@@ -60,7 +66,7 @@ static void paint(struct cpu_chart *chart, struct chart_row *row, const struct c
 	}
 	for (s64 i = from / chart->cell; i * chart->cell < to; i++) {
 		part.time = MIN(to, (i + 1) * chart->cell) - MAX(from, i * chart->cell);
-		row->cells[i].seen += part.time;
+		add_time(&row->cells[i].seen, part.time);
 		add_part(&row->cells[i], part);
 	}
 }
