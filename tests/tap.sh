@@ -83,6 +83,13 @@ cells() {
 	query "$1" "{ print $list }" | paste -sd' '
 }
 
+# names_of TITLE: lays the words or CSV cells of the input out, as the lists of interfaces do.
+names_of() {
+	echo "$1"
+	tr -s ', \n' ' ' | fold -s -w 90 | sed 's/^ */\t/; s/ $//'
+	echo
+}
+
 # Runs after each test, passed or not; a file may replace it.
 after_test() {
 	:

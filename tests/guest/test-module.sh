@@ -257,6 +257,30 @@ test_a_job_across_a_suspend_is_incomplete() {
 	has out 'incomplete .* was suspended'
 }
 
+module_s_names() {
+	local file
+
+	find $DEBUGFS -type f -printf '%P\n' | LC_ALL=C sort | names_of files
+	for file in config status stats sampler_stats; do
+		cut -d= -f1 $DEBUGFS/$file | names_of "keys of $file"
+	done
+	for file in $DEBUGFS/{events_by_type,{result,size,latency}_hist,pc_{stats,cseq}} \
+		$DEBUGFS/{sec,aggregator}_stats /proc/grtrace_stats; do
+		sed -n 1p "$file" | names_of "columns of ${file##*/}"
+	done
+	for file in /sys/kernel/tracing/events/grtrace/grtrace_{clock,event,other}; do
+		grep -oP 'field:[^;]* \K(?!common_)\w+(?=(\[\d+\])?;\toffset)' "$file/format" |
+			names_of "fields of ${file##*/}"
+	done
+}
+
+# The list may gain a name, but never lose one.
+test_every_file_key_and_column_is_as_listed() {
+	start_with level=normal
+	module_s_names >names
+	diff "$SOURCE/tests/data/interface-module.txt" names
+}
+
 test_other_users_can_read_nothing() {
 	three_emits
 	chmod 755 /sys/kernel/debug
