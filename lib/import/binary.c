@@ -11,6 +11,7 @@ void binary_destroy(struct binary *binary)
 							   counted);
 
 		free(format->layout.fields);
+		free(format->bindings);
 		free(format->text);
 		free(format);
 	}
@@ -19,7 +20,8 @@ void binary_destroy(struct binary *binary)
 
 static int bind_hooks(struct event_format *format)
 {
-	if (layout_parse(&format->layout, slice_of(format->text)))
+	format->bindings = calloc(format->hook_count, sizeof(*format->bindings));
+	if (!format->bindings || layout_parse(&format->layout, slice_of(format->text)))
 		return -ENOMEM;
 	for (unsigned int i = 0; i < format->hook_count && !format->missing; i++)
 		format->missing = binding_init(&format->bindings[i], &format->layout,
@@ -30,9 +32,7 @@ static int bind_hooks(struct event_format *format)
 int binary_add_format(struct binary *binary, struct slice text)
 {
 	struct slice rest = text, name, id_line;
-	struct hook hooks[MAX_HOOKS];
 	struct event_format *format;
-	unsigned int count;
 	u64 id;
 
 	if (!take_line(&rest, &name) || !slice_skip(&name, "name: ") ||
@@ -40,15 +40,13 @@ int binary_add_format(struct binary *binary, struct slice text)
 	    !parse_digits(id_line, 10, &id) || id >= MAX_EVENT_IDS || binary->formats[id])
 		return 0;
 
-	count = find_hooks(name, hooks);
-	format = calloc(1, sizeof(*format) + count * sizeof(format->bindings[0]));
+	format = calloc(1, sizeof(*format));
 	if (!format)
 		return -ENOMEM;
 	binary->formats[id] = format;
 	binary->counts[binary->format_count++] = &format->counted;
 	fill_name(format->counted.name, sizeof(format->counted.name) - 1, name.text, name.len);
-	format->hook_count = count;
-	memcpy(format->hooks, hooks, count * sizeof(hooks[0]));
+	format->hook_count = find_hooks(name, format->hooks);
 	format->text = fields_copy_format(text);
 	if (!format->text)
 		return -ENOMEM;

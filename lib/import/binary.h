@@ -16,10 +16,10 @@ struct event_format {
 	struct event_count counted;
 	unsigned int hook_count;
 	struct hook hooks[MAX_HOOKS];
+	struct binding *bindings; /* one for each hook */
 	const char *missing; /* a field that a driver needs and the format lacks */
 	char *text; /* its fields, as the format file has them */
 	struct layout layout; /* once a driver has needed it, or an event has had to be printed */
-	struct binding bindings[]; /* one for each hook */
 };
 
 /* One CPU of one instance. */
