@@ -16,6 +16,9 @@ record_with_all() {
 	mkdir "$RECORDED"
 	cd "$RECORDED" || exit
 	load null_blk
+	# Linux 6.17 renamed them.
+	[ ! -e /sys/kernel/tracing/events/gpu_scheduler/drm_sched_job_queue ] ||
+		EVENTS=(gpu_scheduler:drm_sched_job_{queue,run,done} sched:sched_switch)
 	# Both tools would copy every symbol, which takes longer than all the rest.
 	mount --bind /dev/null /proc/kallsyms
 	blktrace -d /dev/nullb0 -o disk >blktrace.log &
