@@ -15,8 +15,9 @@ skip() {
 }
 
 # Any module from outside the kernel's tree logs the first two, and 6.1's own
-# virtio-gpu driver the third, with or without a tracer.
-EXPECTED='taints kernel|tainting kernel|drm_plane_enable_fb_damage_clips'
+# virtio-gpu driver the third, with or without a tracer. The last says only that
+# the emulator is slow.
+EXPECTED='taints kernel|tainting kernel|drm_plane_enable_fb_damage_clips|hrtimer: interrupt took'
 
 # Fails on any kernel warning, and leaves the tracer loaded and stopped.
 after_test() {
