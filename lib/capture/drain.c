@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <poll.h>
-#include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "capture/drain.h"
+#include "util/thread.h"
 
 /* When a drain is full the kernel's buffer fills, and the kernel counts the loss. */
 #define MAX_BUFFER_BYTES (4 << 20)
@@ -121,7 +120,6 @@ static void *help(void *data)
 static int start_helper(struct drains *drains, unsigned int cpu)
 {
 	struct drain_helper *helper = &drains->helpers[cpu / drains->cpus_per_helper];
-	sigset_t all, before;
 	int code;
 
 	if (helper->fds)
@@ -133,11 +131,7 @@ static int start_helper(struct drains *drains, unsigned int cpu)
 	if (!helper->fds)
 		return ENOMEM;
 
-	/* Signals are the application's, and must not land in our thread. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	code = pthread_create(&helper->thread, NULL, help, helper);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	code = thread_start(&helper->thread, help, helper);
 	if (code) {
 		free(helper->fds);
 		helper->fds = NULL;

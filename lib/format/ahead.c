@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 
 #include "format/ahead.h"
+#include "util/thread.h"
 
 #define SLOTS 8
 
@@ -114,7 +113,6 @@ static void *run(void *data)
 void ahead_start(struct grtrace_reader *reader, fetch_fn *fetch)
 {
 	struct read_ahead *ahead = calloc(1, sizeof(*ahead));
-	sigset_t all, before;
 
 	if (!ahead)
 		return;
@@ -124,15 +122,11 @@ void ahead_start(struct grtrace_reader *reader, fetch_fn *fetch)
 	pthread_mutex_init(&ahead->lock, NULL);
 	pthread_cond_init(&ahead->changed, NULL);
 
-	/* Signals stay with the program's own threads. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
 	reader->ahead = ahead;
-	if (pthread_create(&ahead->thread, NULL, run, ahead)) {
+	if (thread_start(&ahead->thread, run, ahead)) {
 		reader->ahead = NULL;
 		free(ahead);
 	}
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 void ahead_stop(struct read_ahead *ahead)

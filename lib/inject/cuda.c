@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* A CUPTI session, from the driver's loading of this library to the program's exit. */
 #include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "inject/cuda-calls.h"
 #include "inject/cuda-names.h"
 #include "inject/cuda-records.h"
+#include "util/thread.h"
 
 /* Small, since CUPTI keeps a buffer until every job in it has ended. */
 #define BUFFER_SIZE (32 * 1024)
@@ -156,17 +156,11 @@ static void note_fork(void)
 	forked = true;
 }
 
-/* The thread must not be handed signals that are meant for the program. */
 static bool start_flushing(void)
 {
-	sigset_t all, saved;
 	pthread_t thread;
-	int error;
+	int error = thread_start(&thread, flush_periodically, NULL);
 
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &saved);
-	error = pthread_create(&thread, NULL, flush_periodically, NULL);
-	pthread_sigmask(SIG_SETMASK, &saved, NULL);
 	if (!error)
 		pthread_detach(thread);
 	return !error;
