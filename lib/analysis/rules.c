@@ -158,10 +158,7 @@ int grt_rules_load(struct rules *rules, const char *path, struct grtrace_error *
 
 		/* The first comment would hide all the rest. */
 		if (memchr(line.text, '\r', line.len)) {
-			ret = grt_fail(
-				err, EINVAL,
-				"'%s' ends its lines with CR alone; convert it with tr '\\r' '\\n'",
-				path);
+			ret = input_fail_cr_alone(path, err);
 			break;
 		}
 		line = slice_trim(comment ? slice_between(line.text, comment) : line);

@@ -155,6 +155,12 @@ int input_status(const struct input *input, struct grtrace_error *err)
 			strerror(input->error));
 }
 
+int input_fail_cr_alone(const char *name, struct grtrace_error *err)
+{
+	return grt_fail(err, EINVAL,
+			"'%s' ends its lines with CR alone; convert it with tr '\\r' '\\n'", name);
+}
+
 int input_rewind(struct input *input, struct grtrace_error *err)
 {
 	if (!input->error && lseek(input->fd, 0, SEEK_SET))

@@ -55,6 +55,9 @@ int input_unpack(struct input *input, struct grtrace_error *err);
 /* After the end: 0, or the failure that cut the input short. */
 int input_status(const struct input *input, struct grtrace_error *err);
 
+/* Refuses text whose lines end in CR alone, and which would so be read as one line. */
+int input_fail_cr_alone(const char *name, struct grtrace_error *err);
+
 static inline size_t input_buffered(const struct input *input)
 {
 	return input->end - input->pos;

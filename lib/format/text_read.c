@@ -377,9 +377,7 @@ static struct grtrace_reader *text_open(struct input *input, struct grtrace_erro
 	struct text_reader *text;
 
 	if (ends_lines_in_cr((struct slice){ (const char *)input->pos, input_buffered(input) })) {
-		grt_describe(err, EINVAL,
-			     "'%s' ends its lines with CR alone; convert it with tr '\\r' '\\n'",
-			     input->name);
+		input_fail_cr_alone(input->name, err);
 		return NULL;
 	}
 	text = reader_new(sizeof(*text), &text_ops, err);

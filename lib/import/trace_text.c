@@ -165,10 +165,7 @@ static int survey(struct trace_text *text, struct input *input, struct grtrace_e
 		if (status == LINE_TOO_LONG)
 			continue;
 		if (status == LINE_UNENDED && input->line == 1 && memchr(line.text, '\r', line.len))
-			return grt_fail(
-				err, EINVAL,
-				"'%s' ends its lines with CR alone; convert it with tr '\\r' '\\n'",
-				input->name);
+			return input_fail_cr_alone(input->name, err);
 		if (has_nothing_new(text, line))
 			continue;
 		if (!is_event(text, line, &event)) {
