@@ -230,16 +230,6 @@ static int step(struct blk_runs *runs, size_t i, struct grtrace_error *err)
 	return ret;
 }
 
-/* There may be a million runs, so the heap is not built anew for each. */
-static void sift_up(void **heap, size_t i)
-{
-	void *cursor = heap[i];
-
-	for (; i && is_before(cursor, heap[(i - 1) / 2]); i = (i - 1) / 2)
-		heap[i] = heap[(i - 1) / 2];
-	heap[i] = cursor;
-}
-
 static int open_run(struct blk_runs *runs, const struct blk_run *run, struct grtrace_error *err)
 {
 	struct cursor *cursor;
@@ -261,8 +251,9 @@ static int open_run(struct blk_runs *runs, const struct blk_run *run, struct grt
 	cursor->run = run;
 	runs->cursors[runs->cursor_count++] = cursor;
 	ret = step(runs, runs->cursor_count - 1, err);
+	/* There may be a million runs, so the heap is not built anew for each. */
 	if (runs->cursor_count)
-		sift_up(runs->cursors, runs->cursor_count - 1);
+		heap_sift_up(runs->cursors, runs->cursor_count - 1, is_before);
 	return ret;
 }
 

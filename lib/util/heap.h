@@ -22,6 +22,16 @@ static inline void heap_sift_down(void **heap, size_t count, size_t i, heap_befo
 	heap[i] = element;
 }
 
+/* Restores the order after element @i has been added, or has shrunk. */
+static inline void heap_sift_up(void **heap, size_t i, heap_before_fn *before)
+{
+	void *element = heap[i];
+
+	for (; i && before(element, heap[(i - 1) / 2]); i = (i - 1) / 2)
+		heap[i] = heap[(i - 1) / 2];
+	heap[i] = element;
+}
+
 static inline void heap_make(void **heap, size_t count, heap_before_fn *before)
 {
 	for (size_t i = count / 2; i--;)
