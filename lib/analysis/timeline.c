@@ -45,15 +45,12 @@ static inline u32 first_after(const struct timeline *timeline, s64 time)
 
 u64 timeline_busy_before(const struct timeline *timeline, s64 time)
 {
-	const struct busy_span *span;
 	u32 index;
 
 	if (!timeline->count)
 		return timeline->total;
 	index = first_after(timeline, time);
-	span = &timeline->spans[index - (index == timeline->count)];
-	time = MAX(span->begin, time);
-	return span->total - (span->end - MIN(time, span->end));
+	return span_busy_before(&timeline->spans[index - (index == timeline->count)], time);
 }
 
 static void forget(struct timeline *timeline, u32 count)

@@ -32,6 +32,13 @@ int timeline_add(struct timeline *timeline, s64 begin, s64 end, s64 needed_from,
 /* The same for a span anywhere, which may overlap others. What is before the horizon is left out. */
 int timeline_cover(struct timeline *timeline, s64 begin, s64 end, s64 needed_from, size_t *budget);
 
+/* The busy time before @time, if @span is the first that ends after it, or else the last. */
+static inline u64 span_busy_before(const struct busy_span *span, s64 time)
+{
+	time = MAX(span->begin, time);
+	return span->total - (span->end - MIN(time, span->end));
+}
+
 /* The busy time before @time, which is not before the horizon. */
 u64 timeline_busy_before(const struct timeline *timeline, s64 time);
 
@@ -39,15 +46,13 @@ u64 timeline_busy_before(const struct timeline *timeline, s64 time);
 static inline u64 timeline_busy_before_recent(const struct timeline *timeline, s64 time)
 {
 	const struct busy_span *last;
-	s64 from;
 
 	if (unlikely(timeline->count < 2))
 		return timeline_busy_before(timeline, time);
 	last = &timeline->spans[timeline->count - 1];
 	if (unlikely(last[-1].end > time))
 		return timeline_busy_before(timeline, time);
-	from = MAX(last->begin, time);
-	return last->total - (last->end - MIN(from, last->end));
+	return span_busy_before(last, time);
 }
 
 static inline s64 timeline_busy(const struct timeline *timeline, s64 from, s64 to)
