@@ -7,15 +7,10 @@
 #   opencl.sh BUILD-DIRECTORY
 set -euo pipefail
 
-build=$(realpath "$1")
-program=$build/tests/workloads/cl-cases
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
 RUNS=${RUNS:-15}
-
-median() {
-	cut -d' ' -f"$2" "$work/$1" | sort -n | sed -n "$(((RUNS + 1) / 2))p"
-}
+# shellcheck source=tests/bench/common.sh
+. "$(dirname "$0")/common.sh"
+program=$build/tests/workloads/cl-cases
 
 # compare NAME JOBS BYTES
 compare() {
