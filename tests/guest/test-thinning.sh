@@ -13,13 +13,26 @@ workload() {
 	as_nobody grtrace-sim --count 60 --length 4ms --ring copy
 }
 
+# traced_with 'SETTING...': the workload takes a third of a second, but the guest's
+# clock leaps while it waits for the host's files. A limiter rightly lets more through
+# in a run that was stretched so, and such a run is repeated.
+traced_with() {
+	local tries began
+
+	for ((tries = 0; tries < 5; tries++)); do
+		start_with "$1"
+		began=${EPOCHREALTIME/./}
+		workload
+		stop
+		[[ $1 = *max_events_per_sec* ]] && ((${EPOCHREALTIME/./} - began > 600000)) || return 0
+	done
+}
+
 # thinned_by 'SETTING...' EXPECTATION...: the workload's stream holds what stats
 # says, in whole jobs.
 thinned_by() {
 	echo "with $1"
-	start_with "$1"
-	workload
-	stop
+	traced_with "$1"
 	accounts_hold offered=480 "${@:2}"
 	grtrace merge $DEBUGFS/snapshot | awk -v masked="${1/*filter_type_mask*/yes}" '
 		$3 ~ /^(COMMIT|SUBMIT|COMPLETE)$/ { events++; stages[$4 $5 $6]++ }
